@@ -1,0 +1,1 @@
+"""The `kinact` command: parses, calls, prints."""

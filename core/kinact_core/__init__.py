@@ -1,0 +1,1 @@
+"""What every part of kinact shares: joints, frames, messages, recordings and errors."""

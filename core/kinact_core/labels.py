@@ -1,0 +1,51 @@
+"""`NAME.labels.csv`: which action happens when in `NAME.jsonl`."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+from kinact_core.errors import BadRecording
+from kinact_core.messages import IDLE
+from kinact_core.tables import read_table
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+    label: str
+    body: str | None = None
+
+
+def labels_path(recording: Path) -> Path:
+    return recording.with_suffix(".labels.csv")
+
+
+def label_key(label: str) -> str:
+    """Spellings with the same key are one label: `Side tap` is `side_tap`."""
+    return "_".join(label.casefold().replace("-", " ").split())
+
+
+def read_labels(path: Path) -> list[Span]:
+    """The spans that are not idle, by start."""
+    rows = read_table(path, ("start", "end", "label"))
+    spans = sorted((_span(row, f"{path}: line {line}") for line, row in rows), key=lambda s: s.start)
+    return [span for span in spans if label_key(span.label) != IDLE]
+
+
+def _span(row: dict[str, str], place: str) -> Span:
+    start, end = (_seconds(row[column], f"{place}: {column}") for column in ("start", "end"))
+    if end <= start:
+        raise BadRecording(f"{place}: end ({end:g}) is not after start ({start:g})")
+    if not row["label"]:
+        raise BadRecording(f"{place}: label is empty")
+    return Span(start, end, row["label"], row.get("body") or None)
+
+
+def _seconds(text: str, place: str) -> float:
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise BadRecording(f"{place} should be seconds, got {text!r}")
+    return value

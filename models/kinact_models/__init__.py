@@ -1,0 +1,1 @@
+"""The ST-LSTM, its fast CPU path, the recogniser and the shipped models."""

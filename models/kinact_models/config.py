@@ -1,0 +1,63 @@
+"""Everything that defines a model besides its weights. It travels inside the model file."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from kinact_core.joints import JOINTS, PAPER_JOINTS
+from kinact_core.messages import IDLE
+from kinact_models.traversal import Traversal, visiting_order
+
+FEATURES = 16  # numbers per joint; see features.py
+PROGRESS_MARKS = 5  # the network places each frame between 0, 25, 50, 75 and 100% of its action
+CELL_BOUND = 8.0  # the two forget gates can sum past 1, so an endless stream would overflow
+
+Width = Annotated[int, Field(gt=0, le=1024, multiple_of=16)]  # the CPU path works in lanes of 16
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class NetworkConfig(Settings):
+    joints: tuple[str, ...] = PAPER_JOINTS
+    traversal: Traversal = "tree"
+    trust_gate: bool = True
+    link: bool = True  # last-to-first
+    trust_lambda: float = Field(2.0, gt=0)
+    layers: int = Field(2, ge=1, le=8)
+    embedding: Width = 32
+    hidden: Width = 32
+    head: Width = 64
+
+    @field_validator("joints")
+    @classmethod
+    def _known_and_distinct(cls, joints: tuple[str, ...]) -> tuple[str, ...]:
+        if len(joints) < 2 or len(set(joints) & set(JOINTS)) != len(joints):
+            raise ValueError(f"expected two or more different joints of {', '.join(JOINTS)}")
+        return joints
+
+    @property
+    def order(self) -> list[int]:
+        return visiting_order(self.joints, self.traversal)
+
+
+class DecisionConfig(Settings):
+    min_confidence: Share = 0.8  # the running average that decides
+    min_progress: Share = 0.2  # no decision before this much of the action
+    rest_seconds: float = Field(0.4, gt=0)  # this long without the action ends it
+
+
+class ModelConfig(Settings):
+    labels: tuple[str, ...]
+    rate_hz: float = Field(10.0, ge=1, le=120)
+    network: NetworkConfig = NetworkConfig()
+    decision: DecisionConfig = DecisionConfig()
+
+    @field_validator("labels")
+    @classmethod
+    def _idle_first(cls, labels: tuple[str, ...]) -> tuple[str, ...]:
+        if len(labels) < 2 or labels[0] != IDLE or len(set(labels)) != len(labels):
+            raise ValueError(f"expected {IDLE!r}, then one or more different actions")
+        return labels

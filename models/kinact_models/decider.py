@@ -1,0 +1,109 @@
+"""Early stopping: from one person's outputs, step by step, to actions that are decided and end."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kinact_models.config import PROGRESS_MARKS, ModelConfig
+
+_MOVING = 0.5  # the share of the scores that is not idle when an action starts
+_STILL_GOING = 0.3  # a decided action goes on while its own score is above this
+_FIRST_HALF = 0.55  # an action that was first seen after this much of it is not reported
+_NEARLY_DONE = 0.72  # an action that got this far was completed
+_BEGINNING = 0.3  # falling back to here from nearly done is the next repetition
+_MEMORY_SECONDS = 0.4  # the running average never gets slower than this
+
+
+class Reading(NamedTuple):
+    """The network's view of one step. Label 0 is idle."""
+
+    probabilities: list[float]
+    progress: float
+
+    @classmethod
+    def from_logits(cls, logits: list[float]) -> "Reading":
+        marks = _softmax(logits[-PROGRESS_MARKS:])
+        # The mean around the peak alone: between repetitions the mass is at both ends.
+        peak = marks.index(max(marks))
+        near = range(max(peak - 1, 0), min(peak + 2, PROGRESS_MARKS))
+        mark = sum(at * marks[at] for at in near) / sum(marks[at] for at in near)
+        return cls(_softmax(logits[:-PROGRESS_MARKS]), mark / (PROGRESS_MARKS - 1))
+
+
+@dataclass(slots=True)
+class Action:
+    start: float
+    end: float  # the last step at which it was going on
+    progress: float = 0.0  # the furthest so far
+    steps: int = 0
+    early_steps: int = 0
+    quiet_steps: int = 0
+    label: int = 0  # 0 until decided
+    confidence: float = 0.0
+    decided_at: float = 0.0
+
+    @property
+    def completed(self) -> bool:
+        return self.progress >= _NEARLY_DONE
+
+
+class Decider:
+    """`scores` is the running average over the action so far, in which later steps weigh more."""
+
+    def __init__(self, config: ModelConfig, min_confidence: float) -> None:
+        self.scores = [1.0] + [0.0] * (len(config.labels) - 1)
+        self.action: Action | None = None
+        self._min_confidence = min_confidence
+        self._min_progress = config.decision.min_progress
+        self._patience = math.ceil(config.decision.rest_seconds * config.rate_hz - 1e-9)
+        self._least_weight = min(1.0, 1 / (_MEMORY_SECONDS * config.rate_hz))
+        self._last_t: float | None = None
+
+    def update(self, t: float, reading: Reading) -> tuple[Action | None, Action | None]:
+        """Returns the action that this step ended, and the one that it decided."""
+        p, progress = reading
+        before = t if self._last_t is None else self._last_t
+        self._last_t = t
+        ended, action = None, self.action
+        if action:
+            going = p[action.label] > _STILL_GOING if action.label else 1 - p[0] > _MOVING
+            action.quiet_steps = 0 if going else action.quiet_steps + 1
+            again = action.completed and progress < _BEGINNING and 1 - p[0] > _MOVING
+            if again or action.quiet_steps >= self._patience:
+                ended, action = self.close(), None
+        if action is None and 1 - p[0] > _MOVING:
+            action = self.action = Action(start=before, end=t)
+        if action is None:
+            self.scores = p
+            return ended, None
+
+        action.steps += 1
+        weight = max(2 / (action.steps + 1), self._least_weight)
+        self.scores = [old + weight * (new - old) for old, new in zip(self.scores, p, strict=True)]
+        if action.quiet_steps:
+            return ended, None
+        action.end, action.progress = t, max(action.progress, progress)
+        action.early_steps += progress <= _FIRST_HALF
+        return ended, action if self._decide(action, t, progress) else None
+
+    def close(self) -> Action | None:
+        """End whatever is going on. Returns it if it had been decided."""
+        action, self.action = self.action, None
+        return action if action and action.label else None
+
+    def _decide(self, action: Action, t: float, progress: float) -> bool:
+        if action.label or progress < self._min_progress or action.early_steps < 2:
+            return False
+        confidence = max(self.scores[1:])
+        if confidence < self._min_confidence:
+            return False
+        action.label = self.scores.index(confidence, 1)
+        action.confidence, action.decided_at = confidence, t
+        return True
+
+
+def _softmax(logits: list[float]) -> list[float]:
+    top = max(logits)
+    powers = [math.exp(logit - top) for logit in logits]
+    total = sum(powers)
+    return [power / total for power in powers]

@@ -1,0 +1,1 @@
+"""Data sets, augmentation, recipes, the trainer and evaluation."""
