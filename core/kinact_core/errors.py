@@ -4,18 +4,23 @@ KinactError
 ├── BadMessage     a frame or control message that breaks the protocol
 ├── BadRecording   a recording, labels file or data folder that cannot be used
 ├── BadModel       a file that is not a usable model
-├── UnknownModel   no model of that name
 ├── BadRequest     an option, parameter or recipe with a wrong value
-└── ServerError    the server is unreachable, or refused
+├── UnknownModel   no model of that name
+├── UnknownStream  no live stream of that name
+├── StreamInUse    that stream has a sender already
+├── Forbidden      a web page from elsewhere
+├── TooLarge       past a stated limit
+└── Unavailable    the server is unreachable, warming up or busy; it is worth trying again
 """
 
 from pydantic import ValidationError
 
 
 class KinactError(Exception):
-    """`code` is the stable name that the server sends beside the message."""
+    """`code` is the stable name that the server sends beside the message, with `status`."""
 
     code = "error"
+    status = 400
 
 
 class BadMessage(KinactError):
@@ -30,16 +35,39 @@ class BadModel(KinactError):
     code = "bad_model"
 
 
-class UnknownModel(KinactError):
-    code = "unknown_model"
-
-
 class BadRequest(KinactError):
     code = "bad_request"
 
 
-class ServerError(KinactError):
-    code = "server_error"
+class UnknownModel(KinactError):
+    code, status = "unknown_model", 404
+
+
+class UnknownStream(KinactError):
+    code, status = "unknown_stream", 404
+
+
+class StreamInUse(KinactError):
+    code, status = "stream_in_use", 409
+
+
+class Forbidden(KinactError):
+    code, status = "forbidden", 403
+
+
+class TooLarge(KinactError):
+    code, status = "too_large", 413
+
+
+class Unavailable(KinactError):
+    code, status = "unavailable", 503
+
+
+def from_code(code: str, message: str) -> KinactError:
+    """The error that a server reported."""
+    error = next((k for k in KinactError.__subclasses__() if k.code == code), KinactError)(message)
+    error.code = code
+    return error
 
 
 def describe(error: ValidationError) -> str:

@@ -47,7 +47,9 @@ class BodyMessage(TypedDict):
         Field(fail_fast=True),
         AfterValidator(_whole_skeleton),
     ]
-    states: NotRequired[Annotated[list[Annotated[int, Field(ge=0, le=2)]], Field(fail_fast=True)] | None]
+    states: NotRequired[
+        Annotated[list[Annotated[int, Field(ge=0, le=2)]], Field(fail_fast=True)] | None
+    ]
 
 
 class FrameMessage(TypedDict):
@@ -101,9 +103,9 @@ def _parse_body(body: BodyMessage, at: int) -> Body:
     return Body(body["id"], from_v1(joints) if len(points) == _V1_JOINTS else joints)
 
 
-def frame_message(frame: Frame) -> dict[str, Any]:
+def frame_message(frame: Frame) -> FrameMessage:
     """A frame as it is sent and stored."""
-    bodies = []
+    bodies: list[BodyMessage] = []
     for body in frame.bodies:
         points = body.joints.tolist()
         for missing in np.flatnonzero(~np.isfinite(body.joints).all(axis=1)):

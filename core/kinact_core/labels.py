@@ -28,7 +28,9 @@ def label_key(label: str) -> str:
 def read_labels(path: Path) -> list[Span]:
     """The spans that are not idle, by start."""
     rows = read_table(path, ("start", "end", "label"))
-    spans = sorted((_span(row, f"{path}: line {line}") for line, row in rows), key=lambda s: s.start)
+    spans = sorted(
+        (_span(row, f"{path}: line {line}") for line, row in rows), key=lambda s: s.start
+    )
     return [span for span in spans if label_key(span.label) != IDLE]
 
 

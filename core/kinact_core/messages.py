@@ -122,6 +122,16 @@ class StreamInfo(Counts):
     latency_ms: float
 
 
+class Models(TypedDict):
+    default: str
+    device: str
+    models: list[ModelInfo]
+
+
+class Streams(TypedDict):
+    streams: list[StreamInfo]
+
+
 def error_message(code: str, message: str, *, fatal: bool = False) -> Error:
     return {"type": "error", "code": code, "message": message, "fatal": fatal}
 

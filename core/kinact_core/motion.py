@@ -1,12 +1,16 @@
 """Move any skeleton through a procedural movement, keeping its bone lengths."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from kinact_core.joints import PARENTS, Floats, indices
 from kinact_core.movements import Key, Movement
 
 # A limb turns the bones that end in these joints. The first bone gives its direction.
-_LIMBS = {"torso": indices(["SpineMid", "SpineShoulder", "Neck", "Head", "ShoulderLeft", "ShoulderRight"])} | {
+_LIMBS = {
+    "torso": indices(["SpineMid", "SpineShoulder", "Neck", "Head", "ShoulderLeft", "ShoulderRight"])
+} | {
     f"{limb}_{side.lower()}": indices([joint + side for joint in joints])
     for side in ("Left", "Right")
     for limb, joints in {
@@ -61,14 +65,16 @@ def perform(
         if any(limb in key for key in keys):
             own = _unit(bones[0, joints[0]])
             bias = vary.normal(0, 0.08, 3) if vary else 0
-            aims = np.array([_unit(np.array(key[limb])) + bias if limb in key else own for key in keys])
+            aims = np.array(
+                [_unit(np.array(key[limb])) + bias if limb in key else own for key in keys]
+            )
             bones[:, joints] = _swing(bones[:, joints], own, _unit(weights @ aims))
     return from_bones(bones)
 
 
 def _key_weights(keys: list[Key], frames: int) -> Floats:
     """(frames, keys): a smooth blend that starts and stops gently. A repeated key is a pause."""
-    lengths = [0.6 if a == b else 1.0 for a, b in zip(keys, keys[1:], strict=False)]
+    lengths = [0.6 if a == b else 1.0 for a, b in pairwise(keys)]
     moments = np.cumsum([0, *lengths])
     fine = np.linspace(-0.3, moments[-1] + 0.3, frames)[:, None] + np.linspace(-0.3, 0.3, 7)
     return np.stack([np.interp(fine, moments, row).mean(axis=1) for row in np.eye(len(keys))], 1)

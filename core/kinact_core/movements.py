@@ -51,9 +51,7 @@ EXERCISES = {
         2.4, _arm(_DOWN, _FORWARD), _arm((0.15, -1.0, -0.25), (-0.1, 1.0, -0.45))
     ),
     "shoulder_flexion": _there_and_back(3.2, _arm(_FORWARD), _arm((0.1, 1.0, -0.25))),
-    "shoulder_abduction": _there_and_back(
-        2.8, _arm((0.75, -0.7, -0.1)), _arm((1.0, 0.1, -0.1))
-    ),
+    "shoulder_abduction": _there_and_back(2.8, _arm((0.75, -0.7, -0.1)), _arm((1.0, 0.1, -0.1))),
     "shoulder_forward_elevation": _there_and_back(
         3.2,
         _both(_arm((-0.15, 0.0, -1.0), (-0.4, 0.1, -1.0))),
@@ -104,8 +102,10 @@ EVERYDAY = {
     ),
     "jump": Movement(
         1.2,
-        (_both(_leg((0.1, -1.0, -0.6), (0.0, -1.0, 0.5))) | {"travel": (0.0, -0.1, 0.0)},
-         {"travel": (0.0, 0.25, 0.0)}),
+        (
+            _both(_leg((0.1, -1.0, -0.6), (0.0, -1.0, 0.5))) | {"travel": (0.0, -0.1, 0.0)},
+            {"travel": (0.0, 0.25, 0.0)},
+        ),
         standing=True,
     ),
     "shift_weight": _there_and_back(

@@ -39,6 +39,14 @@ def read_frames(path: Path) -> Iterator[Frame]:
         raise BadRecording(error.strerror) from None
 
 
+def read_named(path: Path) -> Iterator[Frame]:
+    """`read_frames`, with the file's name in its errors."""
+    try:
+        yield from read_frames(path)
+    except BadRecording as error:
+        raise BadRecording(f"{path}: {error}") from None
+
+
 def write_frames(path: Path, frames: Iterable[Frame]) -> None:
     with path.open("w", encoding="utf-8") as file:
         file.writelines(encode(frame_message(frame)) + "\n" for frame in frames)

@@ -27,6 +27,8 @@ class Cell(nn.Module):
         if trust_gate:
             self.Mp = nn.Linear(2 * hidden, hidden)
             self.Mx = nn.Linear(inputs, hidden)
+        # Louder than torch's default, under which the input fades away within two layers.
+        nn.init.normal_(self.M.weight[:, :inputs], std=2.5 / inputs**0.5)
 
     def forward(
         self, x: Tensor, h_s: Tensor, c_s: Tensor, h_t: Tensor, c_t: Tensor
@@ -49,7 +51,7 @@ class Cell(nn.Module):
 
 
 def sweep(cell: Cell, x: Tensor, h: Tensor, c: Tensor, link: bool) -> LayerOutput:
-    """Run `cell` over `x` (frames, steps, batch, inputs) from `h` and `c` (steps, batch, hidden)."""
+    """Run over `x` (frames, steps, batch, inputs) from `h` and `c` (steps, batch, hidden)."""
     hs, cs = list(h), list(c)
     zero = torch.zeros_like(hs[0])
     outputs, trust = [], []

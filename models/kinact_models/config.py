@@ -25,7 +25,7 @@ class NetworkConfig(Settings):
     traversal: Traversal = "tree"
     trust_gate: bool = True
     link: bool = True  # last-to-first
-    trust_lambda: float = Field(2.0, gt=0)
+    trust_lambda: float = Field(0.5, gt=0)
     layers: int = Field(2, ge=1, le=8)
     embedding: Width = 32
     hidden: Width = 32
@@ -45,7 +45,7 @@ class NetworkConfig(Settings):
 
 class DecisionConfig(Settings):
     min_confidence: Share = 0.8  # the running average that decides
-    min_progress: Share = 0.2  # no decision before this much of the action
+    min_progress: Share = 0.25  # no decision before this much of the action
     rest_seconds: float = Field(0.4, gt=0)  # this long without the action ends it
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from kinact_models.config import PROGRESS_MARKS, ModelConfig
 
 _MOVING = 0.5  # the share of the scores that is not idle when an action starts
-_STILL_GOING = 0.3  # a decided action goes on while its own score is above this
+_STILL_MOVING = 0.3  # a decided action goes on while that share is above this,
+_STILL_POSSIBLE = 0.03  # and its own score above this: a rival label alone does not end it
 _FIRST_HALF = 0.55  # an action that was first seen after this much of it is not reported
 _NEARLY_DONE = 0.72  # an action that got this far was completed
-_BEGINNING = 0.3  # falling back to here from nearly done is the next repetition
+_FALL_BACK = 0.4  # progress that falls this far after that is the next repetition
 _MEMORY_SECONDS = 0.4  # the running average never gets slower than this
 
 
@@ -62,16 +63,18 @@ class Decider:
     def update(self, t: float, reading: Reading) -> tuple[Action | None, Action | None]:
         """Returns the action that this step ended, and the one that it decided."""
         p, progress = reading
+        moving = 1 - p[0]
         before = t if self._last_t is None else self._last_t
         self._last_t = t
         ended, action = None, self.action
         if action:
-            going = p[action.label] > _STILL_GOING if action.label else 1 - p[0] > _MOVING
+            going = moving > (_STILL_MOVING if action.label else _MOVING)
+            going = going and (not action.label or p[action.label] > _STILL_POSSIBLE)
             action.quiet_steps = 0 if going else action.quiet_steps + 1
-            again = action.completed and progress < _BEGINNING and 1 - p[0] > _MOVING
+            again = action.completed and progress < action.progress - _FALL_BACK and moving > _MOVING
             if again or action.quiet_steps >= self._patience:
                 ended, action = self.close(), None
-        if action is None and 1 - p[0] > _MOVING:
+        if action is None and moving > _MOVING:
             action = self.action = Action(start=before, end=t)
         if action is None:
             self.scores = p

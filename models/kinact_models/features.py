@@ -5,6 +5,8 @@ standard adult): position, bone, velocity, drift from the last seconds' pose, wh
 missing, how far its bone is from its usual length, and the sizes of acceleration and drift.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -80,7 +82,7 @@ def _scale(pose: Floats, room: Floats) -> float:
 
 @njit(cache=True, nogil=True)
 def clean(joints: Floats) -> tuple[Floats, Floats]:
-    """One body's (25, 3) joints with absurd ones as NaN and derivable ones filled, and its position.
+    """A body's (25, 3) joints, absurd ones as NaN and derivable ones filled, and its position.
 
     The position is NaN if what is left cannot be a human body in metres.
     """
@@ -124,7 +126,7 @@ def _soft(value: float) -> float:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _extract(poses: Floats, state: Floats, joints: Ints, parents: Ints, rate: float) -> Floats:
+def _extract(poses: Floats, state: Any, joints: Ints, parents: Ints, rate: float) -> Floats:
     memory = state[0]
     out = np.empty((len(poses), len(joints), FEATURES), np.float32)
     pose, centre, room = np.empty((_COUNT, 3)), np.empty(3), np.empty(_COUNT)
@@ -145,7 +147,9 @@ def _extract(poses: Floats, state: Floats, joints: Ints, parents: Ints, rate: fl
         follow = max(1 / memory["steps"], 1 / (_MEMORY_SECONDS * rate))
 
         _locate(pose, _HIPS, centre, room)
-        memory["scale"] += follow * (min(max(_scale(pose, room), _SCALES[0]), _SCALES[1]) - memory["scale"])
+        memory["scale"] += follow * (
+            min(max(_scale(pose, room), _SCALES[0]), _SCALES[1]) - memory["scale"]
+        )
         across = memory["across"]
         for k in range(2):
             sides = pose[:, 2 * k]
@@ -196,10 +200,10 @@ class Features:
         self._rate = config.rate_hz
 
     @staticmethod
-    def new_memory() -> Floats:
-        memory = np.zeros(1, _MEMORY)
+    def new_memory() -> Any:
+        memory: Any = np.zeros(1, _MEMORY)
         memory["pose"] = STANDARD_POSE
         return memory
 
-    def __call__(self, poses: Floats, memory: Floats) -> Floats:
+    def __call__(self, poses: Floats, memory: Any) -> Floats:
         return _extract(poses, memory, self._joints, self._parents, self._rate)

@@ -14,7 +14,7 @@ def sweep(cell: Cell, x: Tensor, h: Tensor, c: Tensor, link: bool) -> LayerOutpu
     """The same as `cell.sweep`, for float32 on the CPU."""
     variant = kernels.Variant(x.shape[1], link, cell.trust_gate, cell.trust_lambda, CELL_BOUND)
     weights = kernels.arrange(torch.cat, dict(cell.named_parameters()))
-    return LayerOutput(*_Sweep.apply(variant, x, h, c, *weights))
+    return LayerOutput(*_Sweep.apply(variant, x, h, c, *weights))  # type: ignore[no-untyped-call]
 
 
 def _rows(tensor: Tensor) -> Any:

@@ -7,7 +7,7 @@ and the code works on `Lanes` of 16 floats, which LLVM maps to the processor's o
 Arrays are C-contiguous float32 matrices with one row per (frame, step, body), in that order.
 `h` and `c` begin with the frame before, so for B bodies and S steps, row r of the input gives row
 r + S·B of `h`, from its spatial neighbour B rows back and its temporal one S·B rows back.
-A row of `z` has seven blocks of `hidden` columns: x′, i, fS, fT, o, u, p.
+A row of `z` has seven blocks of `hidden` columns: x', i, fS, fT, o, u, p.
 
 Everything is in this one file because numba's cache misses edits to helpers in other files.
 """
@@ -18,11 +18,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from kinact_core.joints import Floats, Ints
+
+intrinsic: Any = extending.intrinsic  # its own annotations count the typing context as an argument
 
 LANES = 16
 ROWS_PER_BLOCK = 96  # rows of `z` that are worked on together, so that they stay in the cache
@@ -35,7 +37,7 @@ _FUSE = ("contract",)
 
 class _LanesType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="Lanes")
+        super().__init__(name="Lanes")  # type: ignore[no-untyped-call]
 
 
 _lanes = _LanesType()
@@ -327,7 +329,7 @@ def forward(
     bias: Floats,
     variant: Variant,
 ) -> None:
-    """Fill `h`, `c` and `trust`. A `z` with a row for each of `x` keeps the gates for `backward`."""
+    """Fill `h`, `c` and `trust`. A `z` with as many rows as `x` keeps the gates for `backward`."""
     d, frame = h.shape[1], len(h) - len(x)
     bodies = frame // variant.steps
     block = max(1, ROWS_PER_BLOCK // bodies) * bodies

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kinact_core.errors import BadRecording, BadRequest
-from kinact_core.frames import Frame, frame_message
-from kinact_core.joints import Floats
+from kinact_core.frames import Body, Frame, frame_message
+from kinact_core.joints import STANDARD_POSE, Floats
 from kinact_core.messages import Classification, CurvePoint, Detection, Message
 from kinact_models.engine import Engine, Result
 from kinact_models.recogniser import UNUSABLE_BODIES, Recogniser
@@ -31,16 +31,24 @@ def detect(
     recogniser = Recogniser(engine, min_confidence)
     run = _run(recogniser, frames, predict="predictions" in include)
     messages = [message for _, _, new in run for message in new] + recogniser.finish()
+    counts = recogniser.counts()
     detection: Detection = {
         "model": engine.model.name,
         "events": [m for m in messages if m["type"] == "event" and m["phase"] == "ended"],
-        **recogniser.counts(),
+        "counts": counts["counts"],
+        "counts_by_person": counts["counts_by_person"],
     }
     if "frames" in include:
         detection["frames"] = list(map(frame_message, frames))
     if "predictions" in include:
         detection["predictions"] = [m for m in messages if m["type"] == "prediction"]
     return detection
+
+
+def warm_up(engine: Engine) -> None:
+    """Run every compiled function once. The first time ever, that compiles and caches them."""
+    pose = np.add(STANDARD_POSE, (0, 0, 2.5))
+    detect(engine, [Frame(t, [Body("", pose)]) for t in (0.0, 1.5 / engine.model.config.rate_hz)])
 
 
 @dataclass
@@ -63,7 +71,9 @@ def classify(engine: Engine, frames: Iterable[Frame], fraction: float = 1.0) -> 
         count = np.searchsorted(history.ticks, share * last + 1e-9, "right")
         return np.array(history.rows[:count]).reshape(-1, len(labels) + len(joints))
 
-    person = max(histories, key=lambda p: (1.001 - seen(histories[p], fraction)[:, 0]).sum(), default=None)
+    person = max(
+        histories, key=lambda p: (1.001 - seen(histories[p], fraction)[:, 0]).sum(), default=None
+    )
     if person is None or not len(rows := seen(histories[person], fraction)):
         part = "" if fraction == 1 else f"the first {fraction:g} of "
         raise BadRecording(f"nobody is in view in {part}the clip")
@@ -72,9 +82,15 @@ def classify(engine: Engine, frames: Iterable[Frame], fraction: float = 1.0) -> 
     def point(share: float) -> CurvePoint:
         count = np.searchsorted(history.ticks, share * last + 1e-9, "right")
         scores = _clip_scores(rows[:count, : len(labels)])
-        return {"fraction": share, "label": labels[scores.argmax()], "confidence": float(scores.max())}
+        return {
+            "fraction": share,
+            "label": labels[scores.argmax()],
+            "confidence": float(scores.max()),
+        }
 
-    curve = [point(tenth / 10) for tenth in range(1, 10) if tenth / 10 < fraction] + [point(fraction)]
+    curve = [point(tenth / 10) for tenth in range(1, 10) if tenth / 10 < fraction] + [
+        point(fraction)
+    ]
     decided = None if history.decided is None else history.decided / last
     return {
         "model": engine.model.name,
@@ -84,7 +100,9 @@ def classify(engine: Engine, frames: Iterable[Frame], fraction: float = 1.0) -> 
         "scores": dict(zip(labels, _clip_scores(rows[:, : len(labels)]).tolist(), strict=True)),
         "decided_fraction": None if decided is None or decided > fraction else round(decided, 5),
         "curve": curve,
-        "mean_trust": dict(zip(joints, rows[:, len(labels) :].mean(0).round(5).tolist(), strict=True)),
+        "mean_trust": dict(
+            zip(joints, rows[:, len(labels) :].mean(0).round(5).tolist(), strict=True)
+        ),
     }
 
 
@@ -95,7 +113,9 @@ def _histories(engine: Engine, frames: Iterable[Frame]) -> tuple[dict[Person, _H
         if step is None:
             continue
         tick += not step.catching_up
-        deciders = {m["person"] for m in messages if m["type"] == "event" and m["phase"] == "decided"}
+        deciders = {
+            m["person"] for m in messages if m["type"] == "event" and m["phase"] == "decided"
+        }
         for (person, _), (reading, trust) in zip(step.poses, results, strict=True):
             history = histories[person]
             history.ticks.append(tick)
@@ -117,7 +137,9 @@ def _clip_scores(probabilities: Floats) -> Floats:
         window = min(3, len(active))
         weights = active * np.linspace(1, 2, len(active))
         evidence = weights @ probabilities[:, 1:] + 1e-12
-        scores[1:] = np.convolve(active, np.ones(window), "valid").max() / window * evidence / evidence.sum()
+        scores[1:] = (
+            np.convolve(active, np.ones(window), "valid").max() / window * evidence / evidence.sum()
+        )
     scores[0] = max(1 - scores.sum(), 0)
     return scores.round(5)
 

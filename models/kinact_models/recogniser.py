@@ -91,7 +91,6 @@ class Recogniser:
             if decided:
                 follower.event = self._decided(person, decided)
                 messages.append(follower.event)
-            # Last, so that a sender that has a step's predictions has its events too.
             if predict:
                 messages.append(self._prediction(step.t, person, follower.decider, result.trust))
         if predict and not results:

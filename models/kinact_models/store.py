@@ -40,14 +40,13 @@ def model_files(folder: Path = _SHIPPED) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob(f"*{SUFFIX}"))}
 
 
-def find_model(name_or_file: str, known: dict[str, Path] | None = None) -> Path:
+def find_model(name_or_file: str | None, known: dict[str, Path] | None = None) -> Path:
+    name_or_file = name_or_file or DEFAULT_MODEL
     known = model_files() if known is None else known
     if name_or_file in known:
         return known[name_or_file]
     if not Path(name_or_file).is_file():
-        raise UnknownModel(
-            f"model: {name_or_file!r} is not a file, nor one of: {', '.join(known)}"
-        )
+        raise UnknownModel(f"model: {name_or_file!r} is not a file, nor one of: {', '.join(known)}")
     return Path(name_or_file)
 
 

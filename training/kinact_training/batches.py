@@ -43,7 +43,12 @@ def _lane(
         stretches = max(1, round(rng.uniform(*_STREAM_SECONDS) * config.rate_hz / length))
         poses, labels, progress = maker.make(stretches * length, rng)
         poses, bad = disturb(poses, joints, config.rate_hz, recipe.augmentation.tilt_degrees, rng)
-        parts = features(poses, features.new_memory()), labels, progress.astype("f4"), bad[:, joints]
+        parts = (
+            features(poses, features.new_memory()),
+            labels,
+            progress.astype("f4"),
+            bad[:, joints],
+        )
         # Some streams inherit the last one's state, so that the network meets very old states too.
         inherits = rng.random() < 0.2
         for at in range(0, stretches * length, length):

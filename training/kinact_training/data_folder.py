@@ -1,6 +1,6 @@
 """A data folder: labelled recordings, or `LABEL/FILE` with one action a file."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,10 +8,18 @@ from pathlib import Path
 from kinact_core.errors import BadRecording
 from kinact_core.frames import Frame
 from kinact_core.labels import Span, labels_path, read_labels
-from kinact_core.recordings import read_frames
+from kinact_core.recordings import read_named
 from kinact_core.tables import read_table
 
-_NOT_RECORDINGS = (".labels.csv", "people.csv", ".md", ".toml", ".safetensors", "thumbs.db", "desktop.ini")
+_NOT_RECORDINGS = (
+    ".labels.csv",
+    "people.csv",
+    ".md",
+    ".toml",
+    ".safetensors",
+    "thumbs.db",
+    "desktop.ini",
+)
 
 
 @dataclass(frozen=True)
@@ -53,15 +61,8 @@ def read_data_folder(folder: Path) -> list[Example]:
         elif len(inside.parts) > 1:
             label = inside.parts[0]
         person = people.get(name) or people.get(path.name) or people.get(path.stem)
-        examples.append(Example(name, partial(_frames, path), tuple(spans), label, person))
+        examples.append(Example(name, partial(read_named, path), tuple(spans), label, person))
     return examples
-
-
-def _frames(path: Path) -> Iterator[Frame]:
-    try:
-        yield from read_frames(path)
-    except BadRecording as error:
-        raise BadRecording(f"{path}: {error}") from None
 
 
 def _people(path: Path) -> dict[str, str]:

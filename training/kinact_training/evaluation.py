@@ -29,7 +29,9 @@ def evaluate(engine: Engine, examples: Iterable[Example], trust: bool = False) -
         if example.label is not None:
             spans = [Span(frames[0].t, frames[-1].t, example.label)]
         unknown |= {span.label for span in spans if label_key(span.label) not in known}
-        spans = [s._replace(label=known[key]) for s in spans if (key := label_key(s.label)) in known]
+        spans = [
+            s._replace(label=known[key]) for s in spans if (key := label_key(s.label)) in known
+        ]
         actions = [span for span in spans if span.label != IDLE]
         try:
             if example.label is not None and spans:
@@ -38,7 +40,9 @@ def evaluate(engine: Engine, examples: Iterable[Example], trust: bool = False) -
         except BadRecording as error:
             raise BadRecording(f"{example.name}: {error}") from None
         if trust and actions:
-            for values, truth in _trust_of_moved_joints(engine, frames, np.random.default_rng(files)):
+            for values, truth in _trust_of_moved_joints(
+                engine, frames, np.random.default_rng(files)
+            ):
                 moved.append(values[truth])
                 others.append(values[~truth])
         files += 1
@@ -72,7 +76,7 @@ def displace_joints(
         which, direction = rng.integers(len(joints)), rng.normal(size=3)
         shift = np.zeros((25, 3))
         shift[joints[which]] = 0.3 * direction / np.linalg.norm(direction)
-        end = min(at + rng.integers(3, 10), len(frames))
+        end = min(at + int(rng.integers(3, 10)), len(frames))
         frames[at:end] = [
             Frame(t, [Body(name, pose + shift) for name, pose in bodies])
             for t, bodies in frames[at:end]

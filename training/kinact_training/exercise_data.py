@@ -61,7 +61,7 @@ def exercise_examples(root: Path, split: Split) -> list[Example]:
     if split == "train":
         for clip in clips:
             clip.label = _label_by_moving_arm(clip)
-        extra = [_legs_alone(clip) for clip in clips[::3] if "side_tap" not in clip.label]
+        extra = [_legs_alone(clip) for clip in clips[::5] if "side_tap" not in clip.label]
     return [*map(_take, _join(clips)), *_wmft(root, split), *extra]
 
 
@@ -116,7 +116,7 @@ def _take(clips: list[_Clip]) -> Example:
     times = np.concatenate([clip.times for clip in clips])
     poses = np.concatenate([clip.poses for clip in clips])
     onward = np.diff(np.maximum.accumulate(times), prepend=-np.inf) > 0
-    spans = tuple(Span(clip.times[0], clip.times[-1], clip.label) for clip in clips)
+    spans = tuple(Span(float(clip.times[0]), float(clip.times[-1]), clip.label) for clip in clips)
     frames = partial(_frames, times[onward], poses[onward])
     return Example(clips[0].name, frames, spans, person=clips[0].sitting[0])
 

@@ -67,5 +67,7 @@ def _overlap(event: Event, span: Span) -> float:
 def auroc(positives: Floats, negatives: Floats) -> float:
     """The chance that a positive scores above a negative; a tie counts half."""
     ordered = np.sort(negatives)
-    below = np.searchsorted(ordered, positives, "left") + np.searchsorted(ordered, positives, "right")
+    below = np.searchsorted(ordered, positives, "left") + np.searchsorted(
+        ordered, positives, "right"
+    )
     return float(below.mean() / 2 / len(ordered))

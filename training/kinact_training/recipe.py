@@ -8,6 +8,8 @@ from pydantic import Field, ValidationError
 
 from kinact_core.errors import BadRequest, describe
 from kinact_models.config import DecisionConfig, NetworkConfig, Settings, Share
+from kinact_training.data_folder import Example, read_data_folder
+from kinact_training.exercise_data import Split, exercise_examples
 
 _SHIPPED = Path(__file__).with_name("recipes")
 
@@ -27,9 +29,9 @@ class Schedule(Settings):
     updates: int = Field(600, ge=1)
     streams: int = Field(48, ge=1)  # side by side, each with its carried state
     steps: int = Field(32, ge=1)  # per update; gradients go back this far
-    learning_rate: float = Field(5e-3, gt=0)
+    learning_rate: float = Field(0.012, gt=0)
     weight_decay: float = Field(0.05, ge=0)
-    trust_loss: float = Field(1.0, ge=0)
+    trust_loss: float = Field(0.4, ge=0)
 
 
 class Recipe(Settings):
@@ -40,6 +42,10 @@ class Recipe(Settings):
     augmentation: Augmentation = Augmentation()
     schedule: Schedule = Schedule()
 
+    def examples(self, root: Path, split: Split) -> list[Example]:
+        """A data folder is used whole; a published data set has its own split."""
+        return exercise_examples(root, split) if self.data == "exercise" else read_data_folder(root)
+
 
 def load_recipe(name_or_file: str | None) -> Recipe:
     """A shipped recipe, a TOML file, or for None the defaults."""
@@ -48,7 +54,9 @@ def load_recipe(name_or_file: str | None) -> Recipe:
     shipped = {path.stem: path for path in _SHIPPED.glob("*.toml")}
     path = shipped.get(name_or_file, Path(name_or_file))
     if not path.is_file():
-        raise BadRequest(f"recipe: {name_or_file!r} is not a file, nor one of: {', '.join(shipped)}")
+        raise BadRequest(
+            f"recipe: {name_or_file!r} is not a file, nor one of: {', '.join(shipped)}"
+        )
     try:
         return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except ValidationError as error:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -101,7 +102,7 @@ def _split(track: _Track, person: str) -> list[Segment]:
     if len(poses) - done >= _SHORTEST_IDLE:
         parts.append((done, len(poses), IDLE))
     segments = [Segment(poses[a:b], label, person, _progress(poses[a:b])) for a, b, label in parts]
-    for segment, following in zip(segments, segments[1:], strict=False):
+    for segment, following in pairwise(segments):
         segment.following = following
     return segments
 

@@ -1,5 +1,6 @@
 """Train as served: segments joined into streams, with rests and other movement between."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -35,12 +36,16 @@ class StreamMaker:
         self._mirrored = _mirrored_labels(labels, how.mirror_all)
         self._pools: defaultdict[tuple[str | None, str], list[Segment]] = defaultdict(list)
         for segment in segments:
-            self._pools[None, segment.label].append(segment)
+            # Idle stretches are drawn by their length, actions one for one.
+            weight = math.ceil(len(segment.poses) / RATE_HZ / 2) if segment.label == IDLE else 1
+            self._pools[None, segment.label] += [segment] * weight
             self._pools[segment.person, segment.label].append(segment)
-        self._actions = [label for label in labels if (None, label) in self._pools and label != IDLE]
+        self._actions = [
+            label for label in labels if (None, label) in self._pools and label != IDLE
+        ]
 
     def make(self, steps: int, rng: np.random.Generator) -> Stream:
-        pieces, length = [], -int(rng.integers(1, 2 * self._rate + 1)) * (rng.random() < 0.3)
+        pieces, length = [], -int(rng.integers(1, round(2 * self._rate) + 1)) * (rng.random() < 0.3)
         skip = -length  # some people come into view in the middle of something
         for piece in self._pieces(rng):
             pieces.append(piece)
@@ -81,6 +86,7 @@ class StreamMaker:
         if not label:
             idle = rng.random() < self._how.idle_share and (None, IDLE) in self._pools
             label = IDLE if idle else self._actions[rng.integers(len(self._actions))]
+            person = None if idle else person
         pool = self._pools.get((person, label)) or self._pools[None, label]
         return pool[rng.integers(len(pool))]
 
@@ -88,7 +94,7 @@ class StreamMaker:
         draw = rng.random()
         if draw < 0.55 and segment.following:
             return segment.following
-        if draw < 0.55 and segment.label != IDLE:
+        if draw < 0.55:
             return self._pick(rng, segment.person, segment.label)
         return self._pick(rng, segment.person if draw < 0.85 else None)
 

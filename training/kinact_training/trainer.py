@@ -30,7 +30,7 @@ def train(
     seed: int = 0,
     report: Callable[[int, float, Network], None] = lambda *_: None,
 ) -> Network:
-    """`report` gets the number of updates done, the last loss and the network, after each update."""
+    """After each update, `report` gets their number so far, the loss and the network."""
     actions = sorted({segment.label for segment in segments} - {IDLE})
     if not actions:
         raise BadRecording("no labelled action: expected NAME.labels.csv files, or LABEL/FILE")

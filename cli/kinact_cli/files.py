@@ -1,0 +1,86 @@
+"""Commands that work through recordings, in this process or on a server."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from kinact_cli import options, printing
+
+if TYPE_CHECKING:
+    from kinact_models.engine import Engine
+
+Files = Annotated[list[Path], Argument(help="Recordings.")]
+Server = Annotated[str | None, Option("--server", help="Use this server, not this process.")]
+
+
+def classify(
+    files: Files,
+    model: options.Model = None,
+    fraction: Annotated[
+        float, Option(min=0, max=1, help="Use only this first part of each clip.")
+    ] = 1.0,
+    server: Server = None,
+    json: options.Json = False,
+) -> None:
+    """Name the one action in each file."""
+    job = _job("classify", server, model, fraction=fraction)
+    _for_each(files, job, None if json else printing.classification_text)
+
+
+def detect(
+    files: Files,
+    model: options.Model = None,
+    min_confidence: options.MinConfidence = None,
+    server: Server = None,
+    json: options.Json = False,
+) -> None:
+    """Find and count every action in each file."""
+    job = _job("detect", server, model, min_confidence=min_confidence)
+    _for_each(files, job, None if json else printing.detection_text)
+
+
+def local_engine(model: str | None) -> Engine:
+    """On the CPU: one recording is one body at a time, which a GPU does not speed up."""
+    from kinact_models.cpu_engine import CpuEngine
+    from kinact_models.store import find_model, load_model
+
+    return CpuEngine(load_model(find_model(model)))
+
+
+def _job(name: str, server: str | None, model: str | None, **more: Any) -> Callable[[Path], Any]:
+    if server:
+        from kinact import Client
+
+        remote = getattr(Client(server), name)
+        return lambda file: remote(file, model=options.served_name(model), **more)
+    from kinact_core.recordings import read_frames
+    from kinact_models import offline
+
+    engine = local_engine(model)
+    return lambda file: getattr(offline, name)(engine, read_frames(file), **more)
+
+
+def _for_each(
+    files: list[Path], job: Callable[[Path], Any], as_text: Callable[[Any], str] | None
+) -> None:
+    """A bad file is reported, and the others go on."""
+    from kinact_core.errors import BadRecording, TooLarge
+    from kinact_core.messages import encode
+
+    failed = False
+    for file in files:
+        try:
+            result = job(file)
+        except (BadRecording, TooLarge) as error:
+            printing.complain(f"{file}: {error}")
+            failed = True
+        else:
+            line = (
+                f"{file}: {as_text(result)}" if as_text else encode({"file": str(file), **result})
+            )
+            printing.say(line)
+    raise Exit(int(failed))

@@ -1,0 +1,35 @@
+"""The `kinact` command. Each command imports what it needs when it runs, so start-up is quick."""
+
+import sys
+
+import typer
+
+from kinact_cli import files, live, training
+from kinact_cli.printing import complain
+
+app = typer.Typer(
+    help="Recognise what people in front of a Kinect are doing, while they do it.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    *(live.demo, live.serve, live.replay),
+    *(files.classify, files.detect),
+    *(training.train, training.evaluate),
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        from kinact_core.errors import KinactError
+
+        if not isinstance(error, KinactError | OSError):
+            raise
+        complain(error)
+        sys.exit(1)

@@ -1,0 +1,39 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+DEFAULT_SERVER = "http://127.0.0.1:8000"
+
+Model = Annotated[
+    str | None,
+    Option(
+        "--model",
+        envvar="KINACT_MODEL",
+        help="A model's name or file. Default: exercise, or the server's.",
+    ),
+]
+Server = Annotated[str, Option("--server", envvar="KINACT_SERVER", help="The server's URL.")]
+Stream = Annotated[str, Option("--stream", help="The stream's name.")]
+Device = Annotated[
+    str, Option("--device", envvar="KINACT_DEVICE", help="auto, cpu, cuda or cuda:N.")
+]
+Host = Annotated[str, Option("--host", envvar="KINACT_HOST", help="The address to listen on.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
+MinConfidence = Annotated[
+    float | None,
+    Option(
+        "--min-confidence", min=0, max=1, help="How sure a decision must be. Default: the model's."
+    ),
+]
+Speed = Annotated[
+    float,
+    Option("--speed", min=0, help="2 is twice as fast as recorded; 0 is as fast as possible."),
+]
+
+
+def served_name(model: str | None) -> str | None:
+    """A server knows a model file by its stem."""
+    return Path(model).stem if model and model.endswith(".safetensors") else model

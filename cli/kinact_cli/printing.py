@@ -1,0 +1,70 @@
+"""Results as text for people."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kinact_core.messages import Classification, Counts, Detection, Event, Message
+
+
+def say(text: str) -> None:
+    print(text, flush=True)
+
+
+def complain(problem: object) -> None:
+    print(f"kinact: {problem}", file=sys.stderr, flush=True)
+
+
+def show_message(message: Message) -> None:
+    """What a sender prints: the model's labels, then events, then the counts."""
+    if message["type"] == "hello":
+        model = message["model"]
+        say(
+            f"Stream {message['stream']!r}, model {model['name']!r} on {message['device']}. Labels:"
+        )
+        say("  " + ", ".join(model["labels"]))
+    elif message["type"] == "event":
+        say(event_line(message))
+    elif message["type"] == "summary":
+        say(f"{message['frames']} frames. {counts_text(message)}")
+    elif message["type"] == "error":
+        complain(message["message"])
+
+
+def event_line(event: Event) -> str:
+    if event["phase"] == "decided":
+        t, news = event["decided_at"], f"under way ({event['confidence']:.0%} sure)"
+    else:
+        t, news = event["end"], _outcome(event)
+    return f"{t:8.1f} s  person {event['person']}  {event['label']:<27} {news}"
+
+
+def counts_text(result: Counts) -> str:
+    def listed(counts: dict[str, int]) -> str:
+        return ", ".join(f"{label} × {count}" for label, count in counts.items())
+
+    by_person = result["counts_by_person"]
+    if len(by_person) < 2:
+        return f"Counts: {listed(result['counts']) or 'none'}"
+    return "Counts: " + "; ".join(f"person {n}: {listed(own)}" for n, own in by_person.items())
+
+
+def classification_text(result: Classification) -> str:
+    decided = result["decided_fraction"]
+    when = "" if decided is None else f", decided after {decided:.0%} of the clip"
+    return f"{result['label']} ({result['confidence']:.0%} sure{when})"
+
+
+def detection_text(result: Detection) -> str:
+    lines = [
+        f"\n{event['start']:8.1f} to {event['end']:.1f} s".ljust(23)
+        + f" person {event['person']}  {event['label']:<27} {_outcome(event)}"
+        for event in result["events"]
+    ]
+    return counts_text(result) + "".join(lines)
+
+
+def _outcome(event: Event) -> str:
+    return f"repetition {event['count']}" if event["completed"] else "broken off"

@@ -1,0 +1,156 @@
+"""A server's WebSocket and REST interfaces, for asyncio."""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Collection, Iterable
+from contextlib import aclosing
+from pathlib import Path
+from typing import Any, cast
+from urllib.parse import quote, urlencode, urlsplit
+
+from kinact.connection import Messages, no_server, open_socket, receive, reconnecting
+from kinact.sending import LiveSender, send_all
+from kinact_core.errors import BadRecording, BadRequest, from_code
+from kinact_core.frames import Frame
+from kinact_core.messages import Classification, Counts, Detection, Event, Models, Streams
+
+DEFAULT_SERVER = "http://127.0.0.1:8000"
+Frames = Iterable[Frame] | AsyncIterable[Frame]
+logger = logging.getLogger("kinact")
+
+
+class AsyncClient:
+    """`server` is a URL, or `HOST:PORT`. A refusal raises a `KinactError`."""
+
+    def __init__(self, server: str = DEFAULT_SERVER) -> None:
+        try:
+            url = urlsplit(server if "://" in server else f"http://{server}")
+            if (
+                url.scheme not in ("http", "https", "ws", "wss")
+                or not url.hostname
+                or url.port == 0
+            ):
+                raise ValueError
+        except ValueError:
+            raise BadRequest(
+                f"server: expected a URL like {DEFAULT_SERVER}, got {server!r}"
+            ) from None
+        secure = "s" if url.scheme in ("https", "wss") else ""
+        self.url = f"http{secure}://{url.netloc}{url.path.rstrip('/')}"
+
+    def send(
+        self,
+        frames: Frames,
+        stream: str = "default",
+        *,
+        model: str | None = None,
+        min_confidence: float | None = None,
+        live: bool = False,
+    ) -> Messages:
+        """Send frames and yield the server's messages, from `hello` to `summary`.
+
+        By default no frame is lost, and losing the connection raises. A `live` sender reconnects,
+        and drops frames to stay close to the sensor; `dropped` messages say how many.
+        """
+        query = {"model": model, "min_confidence": min_confidence, "key": secrets.token_hex(16)}
+        url = self._socket_url(_stream_path(stream), query)
+        source = aiter(frames) if isinstance(frames, AsyncIterable) else _from_thread(frames)
+        return LiveSender(url, source).run() if live else send_all(url, source)
+
+    def watch(
+        self, stream: str = "default", types: Collection[str] = ("event", "prediction")
+    ) -> Messages:
+        """A stream's messages, for ever. It waits for the server and the sender, and reconnects."""
+        url = self._socket_url(f"{_stream_path(stream)}/watch", {"types": ",".join(types)})
+
+        async def attempt() -> Messages:
+            async with open_socket(url) as socket, aclosing(receive(socket)) as messages:
+                async for message in messages:
+                    yield message
+
+        return reconnecting(attempt)
+
+    async def events(self, stream: str = "default") -> AsyncGenerator[Event, None]:
+        """A stream's events, for ever: each action once as `decided`, and once as `ended`."""
+        async with aclosing(self.watch(stream, ["event"])) as messages:
+            async for message in messages:
+                if message["type"] == "event":
+                    yield message
+                elif message["type"] == "error":
+                    logger.warning("kinact: %s (trying again)", message["message"])
+
+    async def classify(
+        self, file: str | Path, *, model: str | None = None, fraction: float = 1.0, **reading: Any
+    ) -> Classification:
+        """The one action in a clip, from its first `fraction`."""
+        reply = await self._upload("/v1/classify", file, model=model, fraction=fraction, **reading)
+        return cast(Classification, reply)
+
+    async def detect(
+        self,
+        file: str | Path,
+        *,
+        model: str | None = None,
+        include: Collection[str] = (),
+        min_confidence: float | None = None,
+        **reading: Any,
+    ) -> Detection:
+        """Every action in a recording. `include` may name `frames` and `predictions`."""
+        query = {"model": model, "include": ",".join(include), "min_confidence": min_confidence}
+        return cast(Detection, await self._upload("/v1/detect", file, **query, **reading))
+
+    async def models(self) -> Models:
+        return cast(Models, await self._request("GET", "/v1/models"))
+
+    async def streams(self) -> Streams:
+        return cast(Streams, await self._request("GET", "/v1/streams"))
+
+    async def reset(self, stream: str = "default") -> Counts:
+        """Zero a live stream's counts."""
+        return cast(Counts, await self._request("POST", f"{_stream_path(stream)}/reset"))
+
+    def _socket_url(self, path: str, query: dict[str, Any]) -> str:
+        return f"ws{self.url.removeprefix('http')}{path}?{_encode_query(query)}"
+
+    async def _upload(self, path: str, file: str | Path, **query: Any) -> Any:
+        try:
+            with await asyncio.to_thread(Path(file).open, "rb") as body:
+                return await self._request("POST", f"{path}?{_encode_query(query)}", {"file": body})
+        except OSError as error:
+            raise BadRecording(error.strerror) from None
+
+    async def _request(self, method: str, path: str, files: Any = None) -> Any:
+        import httpx  # a tenth of a second that a sender need not pay
+
+        # Loading the trusted certificates takes longer than a request, and plain HTTP needs none.
+        secure = self.url.startswith("https")
+        timeout = httpx.Timeout(None if files else 5, connect=3)
+        try:
+            async with httpx.AsyncClient(timeout=timeout, verify=secure, trust_env=secure) as http:
+                response = await http.request(method, self.url + path, files=files)
+            reply = response.json()
+            if response.is_success:
+                return reply
+            raise from_code(reply["code"], reply["message"])
+        except httpx.TransportError:
+            raise no_server(self.url) from None
+        except (ValueError, KeyError, TypeError):
+            raise BadRequest(f"server: {self.url} does not answer as kinact does") from None
+
+
+def _stream_path(stream: str) -> str:
+    if "/" in stream or not stream.strip("."):
+        raise BadRequest(f"stream: expected a name without a slash, got {stream!r}")
+    return f"/v1/streams/{quote(stream)}"
+
+
+def _encode_query(query: dict[str, Any]) -> str:
+    return urlencode({key: value for key, value in query.items() if value is not None})
+
+
+async def _from_thread(frames: Iterable[Frame]) -> AsyncIterator[Frame]:
+    """A plain iterator may block until its sensor has a frame, so it is read off the loop."""
+    source = iter(frames)
+    while (frame := await asyncio.to_thread(next, source, None)) is not None:
+        yield frame

@@ -1,0 +1,104 @@
+"""One WebSocket connection to the server, and making it again when it is lost."""
+
+import asyncio
+import random
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import aclosing, asynccontextmanager
+
+from pydantic_core import from_json
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+from kinact_core.errors import BadRequest, Unavailable, from_code
+from kinact_core.messages import Event, Message, error_message
+
+Messages = AsyncGenerator[Message, None]
+
+_DO_NOT_RETRY = 1008
+_FIRST_WAIT, _LONGEST_WAIT = 0.1, 0.8  # seconds between attempts
+_PING_SECONDS = 5.0
+
+
+def no_server(url: str) -> Unavailable:
+    address = "/".join(url.split("/")[:3]).replace("ws", "http", 1) if url.startswith("ws") else url
+    return Unavailable(f"no server at {address}; start one with `kinact serve`, or check the URL")
+
+
+@asynccontextmanager
+async def open_socket(url: str, *, patient: bool = False) -> AsyncIterator[ClientConnection]:
+    """`patient` is for a sender that may run far ahead, whose pings wait behind its frames."""
+    try:
+        socket = await connect(
+            url,
+            compression=None,
+            proxy=None,
+            open_timeout=3,
+            close_timeout=1,
+            ping_interval=None if patient else _PING_SECONDS,
+            ping_timeout=_PING_SECONDS,
+        )
+    except (OSError, WebSocketException) as error:
+        if isinstance(error, InvalidStatus) and error.response.status_code < 500:
+            cause = f"HTTP {error.response.status_code}"
+            raise BadRequest(f"server: {url.partition('?')[0]} is no stream ({cause})") from None
+        raise no_server(url) from None
+    async with socket:
+        yield socket
+
+
+async def receive(socket: ClientConnection) -> Messages:
+    """The server's messages, until it refuses or the connection ends, which raises."""
+    refusal = None
+    try:
+        while True:
+            message: Message = from_json(await socket.recv())
+            if message["type"] == "error" and message["fatal"]:
+                refusal = message
+            else:
+                yield message
+    except ConnectionClosed as closed:
+        if refusal and closed.rcvd and closed.rcvd.code == _DO_NOT_RETRY:
+            raise from_code(refusal["code"], refusal["message"]) from None
+        cause = refusal["message"] if refusal else "the connection to the server was lost"
+        raise Unavailable(cause) from None
+
+
+async def reconnecting(attempt: Callable[[], Messages]) -> Messages:
+    """Run `attempt` again, with back-off, whenever the server is unavailable.
+
+    Each new cause comes as an `error` message. Open actions end, as not completed.
+    """
+    wait, reported = _FIRST_WAIT, ""
+    open_events: dict[int, Event] = {}
+    counts: dict[tuple[int, str], int] = {}
+    while True:
+        try:
+            async with aclosing(attempt()) as messages:
+                async for message in messages:
+                    if message["type"] == "hello":
+                        wait, reported = _FIRST_WAIT, ""
+                        counts = {
+                            (int(person), label): count
+                            for person, own in message["counts_by_person"].items()
+                            for label, count in own.items()
+                        }
+                    elif message["type"] == "event":
+                        if open_events.pop(message["id"], None) or message["phase"] == "ended":
+                            counts[message["person"], message["label"]] = message["count"]
+                        else:
+                            open_events[message["id"]] = message
+                    yield message
+            return
+        except Unavailable as error:
+            cause = str(error)
+        for event in open_events.values():
+            ended = event.copy()
+            ended["phase"], ended["end"], ended["completed"] = "ended", event["decided_at"], False
+            ended["count"] = counts.get((event["person"], event["label"]), 0)
+            yield ended
+        open_events.clear()
+        if cause != reported:
+            reported = cause
+            yield error_message(Unavailable.code, cause)
+        await asyncio.sleep(wait * random.uniform(0.7, 1))
+        wait = min(2 * wait, _LONGEST_WAIT)

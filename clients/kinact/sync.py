@@ -1,0 +1,58 @@
+"""The same client for programs that do not use asyncio."""
+
+import functools
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from kinact.client import DEFAULT_SERVER, AsyncClient
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _portal() -> Any:
+    """An event loop on a thread of its own, so that frames flow while the caller is busy."""
+    from anyio.from_thread import start_blocking_portal
+
+    return start_blocking_portal()
+
+
+def _call(
+    method: Callable[Concatenate[AsyncClient, P], Coroutine[Any, Any, T]],
+) -> "Callable[Concatenate[Client, P], T]":
+    @functools.wraps(method)
+    def call(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with _portal() as portal:
+            result: T = portal.call(lambda: method(self.aio, *args, **kwargs))
+            return result
+
+    return call
+
+
+def _iterate(
+    method: Callable[Concatenate[AsyncClient, P], AsyncGenerator[T, None]],
+) -> "Callable[Concatenate[Client, P], Generator[T, None, None]]":
+    @functools.wraps(method)
+    def iterate(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Generator[T, None, None]:
+        items = method(self.aio, *args, **kwargs)
+        with _portal() as portal:
+            while (item := portal.call(anext, items, None)) is not None:
+                yield item
+
+    return iterate
+
+
+class Client:
+    """`AsyncClient`'s methods as plain calls and plain iterators."""
+
+    def __init__(self, server: str = DEFAULT_SERVER) -> None:
+        self.aio = AsyncClient(server)
+
+    send = _iterate(AsyncClient.send)
+    watch = _iterate(AsyncClient.watch)
+    events = _iterate(AsyncClient.events)
+    classify = _call(AsyncClient.classify)
+    detect = _call(AsyncClient.detect)
+    models = _call(AsyncClient.models)
+    streams = _call(AsyncClient.streams)
+    reset = _call(AsyncClient.reset)

@@ -1,0 +1,65 @@
+"""The FastAPI application, and how errors leave it."""
+
+from collections.abc import Collection
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import Depends, FastAPI, WebSocket
+from fastapi.exceptions import RequestValidationError, WebSocketRequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import JSONResponse, Response
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, HTTPConnection
+
+from kinact_core.errors import BadRequest, KinactError
+from kinact_server import rest, sockets
+from kinact_server.origins import OriginCheck
+from kinact_server.service import Service
+
+
+def create_app(service: Service, host: str, allowed_origins: Collection[str] = ()) -> FastAPI:
+    app = FastAPI(
+        title="kinact",
+        version=version("kinact"),
+        summary="Real-time action recognition from Kinect skeletons",
+        dependencies=[Depends(OriginCheck(host, allowed_origins))],
+        redoc_url=None,
+    )
+    app.state.service = service
+    app.include_router(rest.router)
+    app.include_router(sockets.router)
+    # OriginCheck decides who gets in. This lets those pages read the reply, and others the refusal.
+    app.add_middleware(
+        CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["*"]
+    )
+    handlers: dict[type[Exception], Any] = {
+        KinactError: _refuse,
+        RequestValidationError: _refuse_parameter,
+        WebSocketRequestValidationError: _refuse_parameter,
+        HTTPException: _refuse_http,
+        ClientDisconnect: lambda *_: Response(status_code=400),
+    }
+    for kind, handler in handlers.items():
+        app.add_exception_handler(kind, handler)
+    return app
+
+
+async def _refuse(connection: HTTPConnection, error: KinactError) -> Response | None:
+    if isinstance(connection, WebSocket):
+        await sockets.refuse_for(connection, error)
+        return None
+    return JSONResponse({"code": error.code, "message": str(error)}, error.status)
+
+
+async def _refuse_parameter(
+    connection: HTTPConnection, error: RequestValidationError
+) -> Response | None:
+    fault = error.errors()[0]
+    return await _refuse(connection, BadRequest(f"{fault['loc'][-1]}: {fault['msg']}"))
+
+
+async def _refuse_http(connection: HTTPConnection, error: HTTPException) -> Response:
+    code = HTTPStatus(error.status_code).name.lower()
+    message = f"{error.detail}: {connection.scope['path']}"
+    return JSONResponse({"code": code, "message": message}, error.status_code, error.headers)

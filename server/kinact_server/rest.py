@@ -1,0 +1,106 @@
+"""The REST routes."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from kinact_core.messages import Classification, Counts, Detection, Models, Problem, Streams
+from kinact_models import offline
+from kinact_server.service import TheService
+
+router = APIRouter(responses={"4XX": {"model": Problem}, 503: {"model": Problem}})
+
+_FILE = {"type": "string", "format": "binary"}
+_RECORDING: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "description": 'A recording: raw, as multipart `file`, or as `{"frames": [...]}`.',
+        "content": {
+            "multipart/form-data": {
+                "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
+            },
+            "application/octet-stream": {"schema": _FILE},
+            "application/json": {
+                "schema": {
+                    "type": "object",
+                    "properties": {
+                        "frames": {
+                            "type": "array",
+                            "items": {"$ref": "#/components/schemas/FrameMessage"},
+                        }
+                    },
+                    "required": ["frames"],
+                }
+            },
+        },
+    }
+}
+
+
+@router.post("/v1/classify", response_model=Classification, openapi_extra=_RECORDING)
+async def classify(
+    request: Request,
+    service: TheService,
+    model: str | None = None,
+    fraction: Annotated[float, Query(gt=0, le=1)] = 1.0,
+) -> Response:
+    """The one action in a clip, from its first `fraction`."""
+    service.check_ready()
+    name = service.catalogue.get(model).name
+    reply = await service.workers.run(request, offline.classify, name, fraction=fraction)
+    return Response(reply, media_type="application/json")
+
+
+@router.post("/v1/detect", response_model=Detection, openapi_extra=_RECORDING)
+async def detect(
+    request: Request,
+    service: TheService,
+    model: str | None = None,
+    include: Annotated[list[str] | None, Query(description="frames, predictions")] = None,
+    min_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
+) -> Response:
+    """Every action in a recording."""
+    service.check_ready()
+    name = service.catalogue.get(model).name
+    lists = {part.strip() for value in include or () for part in value.split(",")} - {""}
+    reply = await service.workers.run(
+        request, offline.detect, name, include=lists, min_confidence=min_confidence
+    )
+    return Response(reply, media_type="application/json")
+
+
+@router.get("/v1/models")
+async def models(service: TheService) -> Models:
+    catalogue = service.catalogue
+    loaded = [model.info for model in catalogue.models.values()]
+    return {"default": catalogue.default, "device": service.device, "models": loaded}
+
+
+@router.get("/v1/streams")
+async def streams(service: TheService) -> Streams:
+    return {"streams": service.hub.streams()}
+
+
+@router.post("/v1/streams/{name}/reset")
+async def reset(service: TheService, name: str) -> Counts:
+    """Zero a live stream's counts."""
+    run = service.hub.get(name)
+    service.hub.reset(run)
+    return run.recogniser.counts()
+
+
+@router.get("/healthz")
+async def alive() -> dict[str, str]:
+    return {"status": "alive"}
+
+
+@router.get("/readyz")
+async def ready(service: TheService) -> dict[str, str]:
+    service.check_ready()
+    return {"status": "ready"}
+
+
+@router.get("/", include_in_schema=False)
+async def home() -> RedirectResponse:
+    return RedirectResponse("docs")

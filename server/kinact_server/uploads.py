@@ -1,0 +1,68 @@
+"""Uploads go to disk, then to a niced process, so that they never hold up live streams."""
+
+import asyncio
+import multiprocessing
+import os
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import Any
+
+from starlette.requests import Request
+
+from kinact_core.errors import TooLarge, Unavailable
+from kinact_models.store import Model
+from kinact_server import worker
+
+MAX_UPLOAD_BYTES = 1 << 30
+
+
+class Workers:
+    def __init__(self, models: dict[str, Model]) -> None:
+        self._models = models
+        self._pool = self._new_pool()
+
+    async def start(self) -> None:
+        await asyncio.wrap_future(self._pool.submit(os.getpid))
+
+    def stop(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        for process in multiprocessing.active_children():
+            process.terminate()
+
+    async def run(self, request: Request, job: worker.Job, model: str, **options: Any) -> bytes:
+        """The JSON of `job(engine, frames, **options)` for the recording in the request's body."""
+        kind = request.headers.get("content-type", "")
+        with tempfile.TemporaryDirectory(prefix="kinact-") as folder:
+            path = Path(folder, "body")
+            await _spool(request, path)
+            pool = self._pool
+            try:
+                return await asyncio.wrap_future(
+                    pool.submit(worker.run, job, model, path, kind, options)
+                )
+            except BrokenProcessPool:
+                if pool is self._pool:
+                    self._pool = self._new_pool()
+                raise Unavailable("the process that reads uploads died; try again") from None
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        # Processes start as they are needed. Two at least, so that a clip can pass a long upload.
+        return ProcessPoolExecutor(
+            max_workers=min(max(os.cpu_count() or 1, 2), 8),
+            mp_context=multiprocessing.get_context("spawn"),
+            initializer=worker.prepare,
+            initargs=(self._models,),
+        )
+
+
+async def _spool(request: Request, path: Path) -> None:
+    size = int(request.headers.get("content-length", 0))
+    with path.open("wb") as file:
+        chunks = request.stream()
+        while size <= MAX_UPLOAD_BYTES and (chunk := await anext(chunks, None)) is not None:
+            file.write(chunk)
+            size = max(size, file.tell())
+    if size > MAX_UPLOAD_BYTES:
+        raise TooLarge(f"the upload is over the limit of {MAX_UPLOAD_BYTES} bytes")

@@ -1,0 +1,66 @@
+"""What runs in an upload process."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import python_multipart
+from python_multipart.exceptions import FormParserError
+
+from kinact_core.errors import BadRequest
+from kinact_core.messages import encode
+from kinact_core.recordings import read_frames
+from kinact_models.cpu_engine import CpuEngine
+from kinact_models.offline import warm_up
+from kinact_models.store import Model
+
+Job = Callable[..., Any]
+_engines: dict[str, CpuEngine] = {}
+
+
+def prepare(models: dict[str, Model]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then stops us
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    for name, model in models.items():
+        _engines[name] = CpuEngine(model)
+        warm_up(_engines[name])
+    if hasattr(os, "nice"):
+        os.nice(10)
+
+
+def run(job: Job, model: str, path: Path, content_type: str, options: dict[str, Any]) -> bytes:
+    if content_type.lower().startswith("multipart/form-data"):
+        path = _file_of_form(path, content_type)
+    return encode(job(_engines[model], read_frames(path), **options)).encode()
+
+
+def _file_of_form(path: Path, content_type: str) -> Path:
+    files: list[Any] = []
+    try:
+        with path.open("rb") as body:
+            headers = {"Content-Type": content_type.encode("latin-1")}
+            python_multipart.parse_form(headers, body, None, files.append)
+        recordings = [file.file_object for file in files if file.field_name == b"file"]
+        if len(recordings) != 1:
+            raise BadRequest(f"file: expected one file of that name, got {len(recordings)}")
+        recordings[0].seek(0)
+        with path.open("wb") as out:
+            shutil.copyfileobj(recordings[0], out)
+    except FormParserError as error:
+        raise BadRequest(f"file: the multipart form is broken ({error})") from None
+    finally:
+        for file in files:
+            file.close()
+    return path
+
+
+def _exit_with_parent() -> None:
+    """A server that is killed cannot stop its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
