@@ -71,7 +71,9 @@ class Decider:
             going = moving > (_STILL_MOVING if action.label else _MOVING)
             going = going and (not action.label or p[action.label] > _STILL_POSSIBLE)
             action.quiet_steps = 0 if going else action.quiet_steps + 1
-            again = action.completed and progress < action.progress - _FALL_BACK and moving > _MOVING
+            again = (
+                action.completed and progress < action.progress - _FALL_BACK and moving > _MOVING
+            )
             if again or action.quiet_steps >= self._patience:
                 ended, action = self.close(), None
         if action is None and moving > _MOVING:

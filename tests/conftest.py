@@ -1,0 +1,51 @@
+import os
+from pathlib import Path
+
+import httpx
+import hypothesis
+import pytest
+
+from kinact_core.recordings import write_frames
+from kinact_models.cpu_engine import CpuEngine
+from kinact_models.store import find_model, load_model
+from support import Server, need, simulate
+
+hypothesis.settings.register_profile(
+    "kinact", derandomize=True, deadline=None, max_examples=40, database=None
+)
+hypothesis.settings.load_profile("kinact")
+
+
+@pytest.fixture(scope="session")
+def data():
+    need(os.environ.get("KINACT_DATA"), "the data sets; set KINACT_DATA")
+    return Path(os.environ["KINACT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def engine():
+    return CpuEngine(load_model(find_model("exercise")))
+
+
+@pytest.fixture(scope="session")
+def frames():
+    return simulate()
+
+
+@pytest.fixture(scope="session")
+def recording(frames, tmp_path_factory):
+    path = tmp_path_factory.mktemp("recordings") / "take.jsonl"
+    write_frames(path, frames)
+    return path
+
+
+@pytest.fixture(scope="session")
+def server():
+    with Server("--allow-origin", "https://game.example") as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def http(server):
+    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as client:
+        yield client

@@ -1,0 +1,84 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from kinact_models.store import find_model
+from support import COUNTS, Server, ended, kinact
+
+
+def test_the_websocket_rest_and_the_command_line_give_the_same_events(server, frames, recording):
+    here = json.loads(kinact("detect", recording, "--json").stdout)
+    there = json.loads(kinact("detect", recording, "--json", "--server", server.url).stdout)
+    assert here == there
+    assert (here["file"], here["counts"]) == (str(recording), COUNTS)
+    assert here["events"] == ended(server.stream("cli", frames))
+
+
+def test_classify_is_the_same_here_and_on_a_server(server, recording):
+    arguments = "classify", recording, "--fraction", 0.5
+    here = kinact(*arguments).stdout
+    assert "elbow_flexion_left" in here
+    assert here == kinact(*arguments, "--server", server.url).stdout
+
+
+def test_one_bad_file_does_not_stop_the_others(recording, tmp_path):
+    result = kinact("detect", tmp_path / "gone.jsonl", recording, "--json")
+    assert result.returncode == 1
+    assert result.stderr == f"kinact: {tmp_path / 'gone.jsonl'}: No such file or directory\n"
+    assert json.loads(result.stdout)["counts"] == COUNTS
+
+
+def test_replay_prints_the_labels_and_then_the_events(server, recording):
+    result = kinact("replay", recording, "--server", server.url, "--speed", 0)
+    assert result.returncode == 0
+    assert "side_tap_right" in result.stdout.splitlines()[1]
+    assert result.stdout.count("repetition") == 3
+
+
+def test_the_demo_says_that_it_is_simulated_and_counts():
+    result = kinact("demo", "--seconds", 20, "--speed", 0, "--port", 0)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "simulated" in result.stdout
+    assert "repetition 2" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["replay", "{file}", "--server", "127.0.0.1:1"], "no server"),
+        (["replay", "{file}", "--server", "{url}", "--model", "yoga"], "exercise"),
+        (["detect", "{file}", "--server", "127.0.0.1:1"], "no server"),
+        (["detect", "{file}", "--server", "ftp://x"], "expected a URL"),
+        (["detect", "{file}", "--model", "{file}"], "not a readable model"),
+        (["demo", "nothing.jsonl"], "nothing.jsonl"),
+        (["serve", "--port", "{port}"], "cannot listen"),
+        (["serve", "--port", "0", "--device", "tpu"], "device"),
+        (["serve", "--port", "0", "--models", "nowhere"], "not a folder"),
+        (["evaluate", "nowhere"], "not a folder"),
+        (["train", ".", "--out", "model.pt"], ".safetensors"),
+    ],
+)
+def test_a_failure_is_one_plain_message(server, recording, arguments, words):
+    result = kinact(
+        *(a.format(file=recording, url=server.url, port=server.port) for a in arguments)
+    )
+    assert result.returncode == 1
+    assert len(result.stderr.splitlines()) == 1
+    assert words in result.stderr
+
+
+def test_a_server_offers_the_models_in_its_folder(tmp_path, frames):
+    shutil.copy(find_model(None), tmp_path / "mine.safetensors")
+    with Server("--models", tmp_path, "--model", "mine") as server:
+        assert server.stream("a", frames[:1])[0]["model"]["name"] == "mine"
+        assert server.stream("a?model=exercise", frames[:1])[0]["model"]["name"] == "exercise"
+
+
+def test_help_the_client_and_recognition_on_a_cpu_never_load_torch():
+    code = (
+        "import sys, kinact, kinact_cli.main, kinact_server.serve; sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
