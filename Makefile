@@ -19,6 +19,7 @@ lint: $(READY)
 bench: $(READY)
 	$(BIN)/python benchmarks/network.py
 	$(BIN)/python benchmarks/serving.py
+	$(BIN)/python benchmarks/reading.py
 	$(BIN)/python benchmarks/endurance.py
 
 $(READY): pyproject.toml constraints.txt

@@ -12,16 +12,16 @@ from collections.abc import Iterator
 from itertools import cycle, takewhile
 from pathlib import Path
 
-import machine
 import psutil
-from serving import running_server
 
+import machine
 from kinact import AsyncClient, paced
 from kinact_core.frames import Frame
 from kinact_core.labels import Span
 from kinact_core.simulation import SimulatedPerson
 from kinact_training.data_folder import read_data_folder
 from kinact_training.measures import Tally
+from serving import running_server
 
 HOURS, HOUR = 8, 3600.0
 

@@ -1,8 +1,8 @@
 """The fused CPU path against eager torch, which calls the cell once per joint step. One core."""
 
-import machine
 import torch
 
+import machine
 from kinact_core.joints import JOINTS
 from kinact_models.config import FEATURES, ModelConfig, NetworkConfig
 from kinact_models.cpu_engine import CpuEngine
@@ -48,9 +48,7 @@ def main() -> None:
         ("training, paper size, 32 clips of 20 frames", training, paper, 32),
     ):
         eager, fused = measure(network, batch).values()
-        print(
-            f"{name:<45} eager {eager * 1e3:8.2f} ms  fused {fused * 1e3:8.3f} ms  {eager / fused:5.1f}x"
-        )
+        print(f"{name}: {eager / fused:.1f}x; {eager * 1e3:.2f} ms against {fused * 1e3:.3f} ms")
 
 
 if __name__ == "__main__":

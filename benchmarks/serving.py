@@ -14,14 +14,14 @@ from itertools import takewhile
 from pathlib import Path
 
 import httpx
-import machine
 import numpy as np
 from websockets.asyncio.client import connect
 
+import machine
 from kinact_core.frames import Frame, frame_message
 from kinact_core.messages import encode
-from kinact_core.recordings import write_frames
 from kinact_core.simulation import SimulatedPerson
+from kinact_core.writing import write_frames
 
 KINACT = str(Path(sys.executable).with_name("kinact"))
 

@@ -5,7 +5,7 @@ import httpx
 import hypothesis
 import pytest
 
-from kinact_core.recordings import write_frames
+from kinact_core.writing import write_frames
 from kinact_models.cpu_engine import CpuEngine
 from kinact_models.store import find_model, load_model
 from support import Server, need, simulate

@@ -38,7 +38,7 @@ def together(*streams):
 
 
 def renamed(frames, name):
-    return [Frame(t, [Body(name, joints) for _, joints in bodies]) for t, bodies in frames]
+    return [Frame(t, [Body(name, joints) for _, joints, _ in bodies]) for t, bodies in frames]
 
 
 def shifted(frames, seconds):

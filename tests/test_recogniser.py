@@ -19,7 +19,7 @@ def counts(engine, frames):
 
 def changed(frames, change):
     return [
-        Frame(t, [Body(name, change(joints.copy())) for name, joints in bodies])
+        Frame(t, [Body(name, change(joints.copy())) for name, joints, _ in bodies])
         for t, bodies in frames
     ]
 
@@ -136,6 +136,14 @@ def test_joints_that_the_action_does_not_need_may_be_missing(engine, frames, lac
         return joints
 
     assert counts(engine, changed(frames, drop)) == COUNTS
+
+
+def test_a_sender_that_never_gives_the_elbows_is_told_once(engine, frames):
+    elbows = np.array([[name.startswith("Elbow")] for name in JOINTS])
+    [error] = of_type(
+        recognise(engine, changed(frames, lambda j: np.where(elbows, np.nan, j))), "error"
+    )
+    assert "ElbowLeft, ElbowRight, which" in error["message"]
 
 
 def test_kinect_v1_skeletons_work(engine, frames):

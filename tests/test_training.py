@@ -5,8 +5,8 @@ import pytest
 
 from kinact_core.errors import BadRecording, BadRequest
 from kinact_core.labels import Span, read_labels
-from kinact_core.recordings import write_frames
 from kinact_core.simulation import SimulatedPerson
+from kinact_core.writing import write_frames
 from kinact_training.data_folder import read_data_folder
 from kinact_training.exercise_data import exercise_examples
 from kinact_training.recipe import Recipe, Schedule, load_recipe

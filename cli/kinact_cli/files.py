@@ -23,11 +23,13 @@ def classify(
     fraction: Annotated[
         float, Option(min=0, max=1, help="Use only this first part of each clip.")
     ] = 1.0,
+    layout: options.Layout = None,
+    fps: options.Fps = None,
     server: Server = None,
     json: options.Json = False,
 ) -> None:
     """Name the one action in each file."""
-    job = _job("classify", server, model, fraction=fraction)
+    job = _job("classify", server, model, layout, fps, fraction=fraction)
     _for_each(files, job, None if json else printing.classification_text)
 
 
@@ -35,12 +37,39 @@ def detect(
     files: Files,
     model: options.Model = None,
     min_confidence: options.MinConfidence = None,
+    layout: options.Layout = None,
+    fps: options.Fps = None,
     server: Server = None,
     json: options.Json = False,
 ) -> None:
     """Find and count every action in each file."""
-    job = _job("detect", server, model, min_confidence=min_confidence)
+    job = _job("detect", server, model, layout, fps, min_confidence=min_confidence)
     _for_each(files, job, None if json else printing.detection_text)
+
+
+def inspect(
+    files: Files, layout: options.Layout = None, fps: options.Fps = None, json: options.Json = False
+) -> None:
+    """Say what each file holds, and what was assumed to read it."""
+    from kinact_core import recordings
+
+    as_text = None if json else printing.inspection_text
+    _for_each(files, lambda file: recordings.inspect(file, layout, fps), as_text)
+
+
+def convert(
+    source: Annotated[Path, Argument(metavar="IN", help="A recording in any layout.")],
+    out: Annotated[Path, Argument(help="The new file, NAME.jsonl.")],
+    layout: options.Layout = None,
+    fps: options.Fps = None,
+) -> None:
+    """Write a file of any layout as a kinact recording."""
+    from kinact_core.recordings import read_named
+    from kinact_core.writing import check_new_recording, write_frames
+
+    check_new_recording(out)
+    write_frames(out, read_named(source, layout, fps))
+    printing.say(f"Wrote {out}")
 
 
 def local_engine(model: str | None) -> Engine:
@@ -51,17 +80,26 @@ def local_engine(model: str | None) -> Engine:
     return CpuEngine(load_model(find_model(model)))
 
 
-def _job(name: str, server: str | None, model: str | None, **more: Any) -> Callable[[Path], Any]:
+def _job(
+    name: str,
+    server: str | None,
+    model: str | None,
+    layout: str | None,
+    fps: float | None,
+    **more: Any,
+) -> Callable[[Path], Any]:
     if server:
         from kinact import Client
 
         remote = getattr(Client(server), name)
-        return lambda file: remote(file, model=options.served_name(model), **more)
+        return lambda file: remote(
+            file, model=options.served_name(model), layout=layout, fps=fps, **more
+        )
     from kinact_core.recordings import read_frames
     from kinact_models import offline
 
     engine = local_engine(model)
-    return lambda file: getattr(offline, name)(engine, read_frames(file), **more)
+    return lambda file: getattr(offline, name)(engine, read_frames(file, layout, fps), **more)
 
 
 def _for_each(

@@ -92,18 +92,20 @@ def demo(
 
 def replay(
     file: Annotated[Path, Argument(help="A recording.")],
-    server: options.Server = options.DEFAULT_SERVER,
+    server: options.Server = None,
     stream: options.Stream = "default",
     speed: options.Speed = 1.0,
     model: options.Model = None,
     min_confidence: options.MinConfidence = None,
+    layout: options.Layout = None,
+    fps: options.Fps = None,
 ) -> None:
     """Send a recording to a server, and print the events."""
     import asyncio
 
     from kinact import AsyncClient, paced
 
-    frames = paced(_recording(file), speed)
+    frames = paced(_recording(file, layout, fps), speed)
     name = options.served_name(model)
     asyncio.run(
         show_all(
@@ -132,13 +134,13 @@ def _service(models: Path | None, model: str | None, device: str) -> Service:
     return Service(catalogue, chosen.name)
 
 
-def _recording(file: Path) -> Iterator[Frame]:
+def _recording(file: Path, layout: str | None = None, fps: float | None = None) -> Iterator[Frame]:
     """Reads the first frame at once, so that a wrong file fails before anything else starts."""
     from itertools import chain
 
     from kinact_core.recordings import read_named
 
-    frames = read_named(file)
+    frames = read_named(file, layout, fps)
     return chain([next(frames)], frames)
 
 

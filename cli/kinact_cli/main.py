@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kinact_cli import files, live, training
+from kinact_cli import doctor, files, live, sensor, training
 from kinact_cli.printing import complain
 
 app = typer.Typer(
@@ -16,9 +16,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(live.demo, live.serve, live.replay),
-    *(files.classify, files.detect),
-    *(training.train, training.evaluate),
+    *(live.demo, live.serve, sensor.capture, live.replay, sensor.record),
+    *(files.classify, files.detect, files.inspect, files.convert),
+    *(training.train, training.evaluate, doctor.doctor),
 ):
     app.command()(command)
 
@@ -26,6 +26,9 @@ for command in (
 def main() -> None:
     try:
         app()
+    except ModuleNotFoundError as error:
+        complain(f"this command needs {error.name}; for the full install, run `pip install .`")
+        sys.exit(1)
     except Exception as error:
         from kinact_core.errors import KinactError
 

@@ -5,8 +5,6 @@ from typing import Annotated
 
 from typer import Option
 
-DEFAULT_SERVER = "http://127.0.0.1:8000"
-
 Model = Annotated[
     str | None,
     Option(
@@ -15,7 +13,14 @@ Model = Annotated[
         help="A model's name or file. Default: exercise, or the server's.",
     ),
 ]
-Server = Annotated[str, Option("--server", envvar="KINACT_SERVER", help="The server's URL.")]
+Server = Annotated[
+    str | None,
+    Option(
+        "--server",
+        envvar="KINACT_SERVER",
+        help="The server's URL. Default: this machine's port 8000.",
+    ),
+]
 Stream = Annotated[str, Option("--stream", help="The stream's name.")]
 Device = Annotated[
     str, Option("--device", envvar="KINACT_DEVICE", help="auto, cpu, cuda or cuda:N.")
@@ -31,6 +36,12 @@ MinConfidence = Annotated[
 Speed = Annotated[
     float,
     Option("--speed", min=0, help="2 is twice as fast as recorded; 0 is as fast as possible."),
+]
+Layout = Annotated[
+    str | None, Option("--layout", help="How to read a file whose content allows two readings.")
+]
+Fps = Annotated[
+    float | None, Option("--fps", help="Frames a second of a file with no clock. Default: 30.")
 ]
 
 

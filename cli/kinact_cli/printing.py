@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kinact_core.messages import Classification, Counts, Detection, Event, Message
+    from kinact_core.recordings import Inspection
 
 
 def say(text: str) -> None:
@@ -64,6 +65,14 @@ def detection_text(result: Detection) -> str:
         for event in result["events"]
     ]
     return counts_text(result) + "".join(lines)
+
+
+def inspection_text(result: Inspection) -> str:
+    bodies = "1 body" if result["bodies"] == 1 else f"{result['bodies']} bodies"
+    return (
+        f"{result['layout']}, {result['frames']} frames, {bodies}, {result['joints']} joints, "
+        f"{result['seconds']:.2f} s" + "".join(f"\n  assumed: {note}" for note in result["assumed"])
+    )
 
 
 def _outcome(event: Event) -> str:

@@ -26,6 +26,8 @@ def train(
     init: Annotated[str | None, Option(help="Start from this model's name or file.")] = None,
     recipe: RecipeName = None,
     device: options.Device = "auto",
+    layout: options.Layout = None,
+    fps: options.Fps = None,
     seed: Annotated[int, Option(min=0)] = 0,
 ) -> None:
     """Train a model that can be served."""
@@ -46,7 +48,9 @@ def train(
     if chosen.note:
         complain(chosen.note)
     console = Console(stderr=True)
-    segments = cut_segments(track(plan.examples(data, "train"), "Reading ", console=console))
+    segments = cut_segments(
+        track(plan.examples(data, "train", layout, fps), "Reading ", console=console)
+    )
     out.parent.mkdir(parents=True, exist_ok=True)
     checkpoint = out.with_suffix(".checkpoint")  # `out` may be a good model that is being served
 
@@ -72,6 +76,8 @@ def evaluate(
     model: options.Model = None,
     recipe: RecipeName = None,
     trust: Annotated[bool, Option("--trust", help="Also measure the trust AUROC.")] = False,
+    layout: options.Layout = None,
+    fps: options.Fps = None,
     json: options.Json = False,
 ) -> None:
     """Measure a model on labelled data. With --recipe, on that recipe's test people."""
@@ -80,7 +86,9 @@ def evaluate(
     from kinact_training.recipe import load_recipe
 
     engine = local_engine(model)
-    result = evaluation.evaluate(engine, load_recipe(recipe).examples(data, "test"), trust)
+    result = evaluation.evaluate(
+        engine, load_recipe(recipe).examples(data, "test", layout, fps), trust
+    )
     if json:
         say(encode(result))
         return

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import secrets
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Collection, Iterable
 from contextlib import aclosing
@@ -21,9 +22,13 @@ logger = logging.getLogger("kinact")
 
 
 class AsyncClient:
-    """`server` is a URL, or `HOST:PORT`. A refusal raises a `KinactError`."""
+    """`server` is a URL, or `HOST:PORT`; by default `KINACT_SERVER`, or else this machine.
 
-    def __init__(self, server: str = DEFAULT_SERVER) -> None:
+    A refusal raises a `KinactError`.
+    """
+
+    def __init__(self, server: str | None = None) -> None:
+        server = server or os.environ.get("KINACT_SERVER") or DEFAULT_SERVER
         try:
             url = urlsplit(server if "://" in server else f"http://{server}")
             if (
@@ -81,10 +86,18 @@ class AsyncClient:
                     logger.warning("kinact: %s (trying again)", message["message"])
 
     async def classify(
-        self, file: str | Path, *, model: str | None = None, fraction: float = 1.0, **reading: Any
+        self,
+        file: str | Path,
+        *,
+        model: str | None = None,
+        fraction: float = 1.0,
+        layout: str | None = None,
+        fps: float | None = None,
     ) -> Classification:
         """The one action in a clip, from its first `fraction`."""
-        reply = await self._upload("/v1/classify", file, model=model, fraction=fraction, **reading)
+        reply = await self._upload(
+            "/v1/classify", file, model=model, fraction=fraction, layout=layout, fps=fps
+        )
         return cast(Classification, reply)
 
     async def detect(
@@ -94,11 +107,14 @@ class AsyncClient:
         model: str | None = None,
         include: Collection[str] = (),
         min_confidence: float | None = None,
-        **reading: Any,
+        layout: str | None = None,
+        fps: float | None = None,
     ) -> Detection:
         """Every action in a recording. `include` may name `frames` and `predictions`."""
         query = {"model": model, "include": ",".join(include), "min_confidence": min_confidence}
-        return cast(Detection, await self._upload("/v1/detect", file, **query, **reading))
+        return cast(
+            Detection, await self._upload("/v1/detect", file, **query, layout=layout, fps=fps)
+        )
 
     async def models(self) -> Models:
         return cast(Models, await self._request("GET", "/v1/models"))

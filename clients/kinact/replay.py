@@ -4,9 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable
 
-from kinact_core.frames import Frame
-
-_LONGEST_WAIT = 2.0  # a longer gap restarts the server's clock anyway
+from kinact_core.frames import MAX_GAP_SECONDS, Frame
 
 
 async def paced(frames: Iterable[Frame], speed: float = 1.0) -> AsyncIterator[Frame]:
@@ -14,7 +12,7 @@ async def paced(frames: Iterable[Frame], speed: float = 1.0) -> AsyncIterator[Fr
     due, last = time.monotonic(), None
     for frame in frames:
         if last is not None and speed:
-            due += min(max(frame.t - last, 0), _LONGEST_WAIT) / speed
+            due += min(max(frame.t - last, 0), MAX_GAP_SECONDS) / speed
         last = frame.t
         await asyncio.sleep(max(due - time.monotonic(), 0))
         yield frame

@@ -16,8 +16,8 @@ from kinact_core.messages import encode
 
 _END = '{"type":"end"}'
 _WARM_UP_SECONDS = 120.0
-_EASY_LAG = 0.2  # seconds behind the sensor, up to which every frame is sent
-_STALLED_LAG = 0.3  # seconds unanswered, past a step, at which none is
+_EASY_LAG = 0.15  # seconds behind the sensor, up to which every frame is sent
+_STALLED_LAG = 0.2  # seconds unanswered, past a step, at which none is
 
 
 async def send_all(url: str, frames: AsyncIterator[Frame]) -> Messages:
@@ -78,7 +78,8 @@ class Throttle:
         lag = self._newest - t
         if lag > -self._window:  # or it is an answer on the old clock
             self._answered = t
-            self._spacing = min(lag - 0.75 * _EASY_LAG, 0.5) if lag > _EASY_LAG else 0.0
+            # It widens at once and narrows slowly, or the backlog would come and go in waves.
+            self._spacing = min(max((lag - _EASY_LAG) / 2, 0.98 * self._spacing), 0.4)
 
 
 class LiveSender:

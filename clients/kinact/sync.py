@@ -4,7 +4,7 @@ import functools
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from kinact.client import DEFAULT_SERVER, AsyncClient
+from kinact.client import AsyncClient
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -45,7 +45,7 @@ def _iterate(
 class Client:
     """`AsyncClient`'s methods as plain calls and plain iterators."""
 
-    def __init__(self, server: str = DEFAULT_SERVER) -> None:
+    def __init__(self, server: str | None = None) -> None:
         self.aio = AsyncClient(server)
 
     send = _iterate(AsyncClient.send)

@@ -10,6 +10,8 @@ KinactError
 ├── StreamInUse    that stream has a sender already
 ├── Forbidden      a web page from elsewhere
 ├── TooLarge       past a stated limit
+├── WriteFailed    the disk is full, or gone
+├── NoKinect       capture cannot start; the message has the fix
 └── Unavailable    the server is unreachable, warming up or busy; it is worth trying again
 """
 
@@ -57,6 +59,14 @@ class Forbidden(KinactError):
 
 class TooLarge(KinactError):
     code, status = "too_large", 413
+
+
+class WriteFailed(KinactError):
+    code = "write_failed"
+
+
+class NoKinect(KinactError):
+    code = "no_kinect"
 
 
 class Unavailable(KinactError):

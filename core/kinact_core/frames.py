@@ -1,5 +1,6 @@
 """Frames: checked by pydantic where they come in, numpy arrays from there on."""
 
+import math
 from itertools import chain
 from typing import Annotated, Any, NamedTuple, NotRequired
 
@@ -13,13 +14,29 @@ from kinact_core.joints import JOINTS, Floats, from_v1
 
 MAX_BODIES = 6
 MAX_FRAME_BYTES = 64 * 1024
+MAX_GAP_SECONDS = 2.0  # longer between frames restarts the clock; longer unseen, a person has left
+SAME_PERSON_METRES = 0.5  # a new id this close to a lost person is that person
 _V1_JOINTS = 20
 _MISSING = (np.nan, np.nan, np.nan)
 
 
 class Body(NamedTuple):
+    """A body as its source gave it."""
+
     id: str
-    joints: Floats  # (25, 3) metres in camera space; NaN where missing or not tracked
+    joints: Floats  # (25, 3), or (20, 3) from a Kinect v1: metres in camera space, NaN if lacking
+    states: list[int] | None = None  # per joint: 0 not tracked, 1 inferred, 2 tracked
+
+    def pose(self) -> Floats:
+        """(25, 3) in the Kinect v2 order, with NaN for the joints that are not tracked too."""
+        joints = self.joints
+        if self.states and 0 in self.states:
+            joints = np.where(np.array(self.states)[:, None] == 0, np.nan, joints)
+        return joints if len(joints) == len(JOINTS) else from_v1(joints)
+
+    def has_joints(self) -> bool:
+        """Files fill the place of a body that is not there with zeros or blanks."""
+        return bool(abs(self.joints[0, 2]) > 0 or np.nan_to_num(self.joints, neginf=0).any())
 
 
 class Frame(NamedTuple):
@@ -93,22 +110,21 @@ def _parse_body(body: BodyMessage, at: int) -> Body:
     if None in points:
         points = [point or _MISSING for point in points]
     joints = np.fromiter(chain.from_iterable(points), np.float64, 3 * len(points)).reshape(-1, 3)
-    if (states := body.get("states")) is not None:
-        if len(states) != len(points):
-            raise BadMessage(
-                f"bodies[{at}].states: expected {len(points)}, one per joint, got {len(states)}"
-            )
-        if 0 in states:
-            joints[np.array(states) == 0] = np.nan
-    return Body(body["id"], from_v1(joints) if len(points) == _V1_JOINTS else joints)
+    if (states := body.get("states")) is not None and len(states) != len(points):
+        raise BadMessage(
+            f"bodies[{at}].states: expected {len(points)}, one per joint, got {len(states)}"
+        )
+    return Body(body["id"], joints, states)
 
 
 def frame_message(frame: Frame) -> FrameMessage:
     """A frame as it is sent and stored."""
     bodies: list[BodyMessage] = []
-    for body in frame.bodies:
-        points = body.joints.tolist()
-        for missing in np.flatnonzero(~np.isfinite(body.joints).all(axis=1)):
-            points[missing] = None
-        bodies.append({"id": body.id, "joints": points})
-    return {"t": frame.t, "bodies": bodies}
+    for name, joints, states in frame.bodies:
+        points = np.asarray(joints, float).tolist()
+        if not math.isfinite(sum(chain.from_iterable(points))):
+            points = [point if math.isfinite(sum(point)) else None for point in points]
+        bodies.append({"id": name, "joints": points})
+        if states is not None:
+            bodies[-1]["states"] = np.asarray(states).tolist()
+    return {"t": float(frame.t), "bodies": bodies}

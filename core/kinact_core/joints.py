@@ -1,6 +1,6 @@
 """The Kinect v2 skeleton: names, tree, sides and a standard pose."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,6 +55,7 @@ DERIVED = (
     ("SpineBase", "HipLeft", "HipRight", 0.5),
     ("SpineShoulder", "ShoulderLeft", "ShoulderRight", 0.5),
     ("SpineMid", "SpineBase", "SpineShoulder", 0.57),
+    ("Head", "SpineBase", "SpineShoulder", 1.41),
     ("Neck", "SpineShoulder", "Head", 0.35),
     ("WristLeft", "ElbowLeft", "HandLeft", 0.78),
     ("WristRight", "ElbowRight", "HandRight", 0.78),
@@ -65,6 +66,15 @@ DERIVED = (
 
 def indices(names: Sequence[str]) -> Ints:
     return np.array([JOINTS.index(name) for name in names])
+
+
+def obtainable(names: Iterable[str]) -> set[str]:
+    """These joints, and those that can be derived from them."""
+    known = set(names)
+    for joint, first, second, _ in DERIVED:
+        if first in known and second in known:
+            known.add(joint)
+    return known
 
 
 def other_side(name: str) -> str:

@@ -1,6 +1,7 @@
 """`NAME.labels.csv`: which action happens when in `NAME.jsonl`."""
 
 import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,12 +9,25 @@ from kinact_core.errors import BadRecording
 from kinact_core.messages import IDLE
 from kinact_core.tables import read_table
 
+FORMULA_STARTS = ("=", "+", "-", "@", "'")
+
 
 class Span(NamedTuple):
     start: float
     end: float
     label: str
     body: str | None = None
+
+    def is_of(self, body: str) -> bool:
+        """A spreadsheet rounds a Kinect's 17-digit id, to 7.20576E+16 or to 15 digits."""
+        if self.body is None or self.body == body:
+            return True
+        if not (body.isdecimal() and re.fullmatch(r"\d([.,]\d+)?[eE]\+\d\d|\d{15}0+", self.body)):
+            return False
+        digits = min(sum(map(str.isdecimal, self.body.upper().partition("E")[0])), 15)
+        return math.isclose(
+            float(self.body.replace(",", ".")), float(body), rel_tol=10 ** (1 - digits)
+        )
 
 
 def labels_path(recording: Path) -> Path:
@@ -40,7 +54,11 @@ def _span(row: dict[str, str], place: str) -> Span:
         raise BadRecording(f"{place}: end ({end:g}) is not after start ({start:g})")
     if not row["label"]:
         raise BadRecording(f"{place}: label is empty")
-    return Span(start, end, row["label"], row.get("body") or None)
+    if not row["label"].isprintable():
+        raise BadRecording(f"{place}: label {row['label']!r} has a control character")
+    return Span(
+        start, end, row["label"].removeprefix("'"), row.get("body", "").removeprefix("'") or None
+    )
 
 
 def _seconds(text: str, place: str) -> float:

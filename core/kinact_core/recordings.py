@@ -1,85 +1,173 @@
-"""Recordings on disk. The command line, REST and training all read through `read_frames`."""
+"""Recordings on disk. The command line, REST and training all read through `open_recording`."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import ijson
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import TypedDict
 
-from kinact_core.errors import BadMessage, BadRecording
-from kinact_core.frames import MAX_FRAME_BYTES, Frame, frame_message, parse_frame, parse_json
-from kinact_core.messages import encode
+from kinact_core.errors import BadRecording, BadRequest
+from kinact_core.frames import MAX_FRAME_BYTES, Body, Frame
+from kinact_core.readers import arrays, json_pieces, native, ntu, sensor_json, table
+from kinact_core.readers.anatomy import NotABody, find_space
+from kinact_core.readers.clock import to_frames
+from kinact_core.readers.rows import Reading
 
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+# In the order in which they are tried, each with a cheap test of the file's start.
+_LAYOUTS: dict[str, Callable[[bytes], object]] = {
+    "npy": re.compile(rb"\x93NUMPY").match,
+    "azure": re.compile(rb'(?s)[\[{].*?"(timestamp_usec|k4abt_sdk_version)"').match,
+    "kinect2": re.compile(rb'(?s)[\[{].*?"(cameraX|bodyIndex|floorClipPlane)"').match,
+    "json": lambda head: json_pieces.has_array(head) and re.match(rb"\{|\[\s*[{\]]", head),
+    "jsonl": re.compile(rb'\A\{|"bodies"\s*:').search,
+    "ntu": re.compile(rb"\d+\s*\n(\s*0\s*\n)*\s*(\d\s*\n\s*\d+( +\S+){9}\s*\n|0?\s*\Z)").match,
+    "table": lambda head: b"\0" not in head,
+}
+_OWN = {"jsonl": native.read_lines, "json": native.read_array}
+_FOREIGN = {
+    "npy": arrays.readings,
+    "azure": sensor_json.azure,
+    "kinect2": sensor_json.kinect2,
+    "ntu": ntu.readings,
+    "table": table.readings,
+}
+_NOT_READ = {
+    b"\xff\xfe": "UTF-16 text; save it as UTF-8",
+    b"\xfe\xff": "UTF-16 text; save it as UTF-8",
+    b"PK": "a workbook or an archive; save it as CSV, or unpack it",
+    b"MATLAB": "a MATLAB file; save its joints as CSV or .npy",
+}
 
 
-def read_frames(path: Path) -> Iterator[Frame]:
-    """The frames of a recording, one at a time. The layout is told from the content.
+class Recording(NamedTuple):
+    layout: str
+    assumed: list[str]
+    frames: Iterator[Frame]  # read one at a time, so a fault further on is raised from here
 
-    The error names the place and the cause, but not the file: the caller knows it by a better
-    name than an upload's.
+
+class Inspection(TypedDict):
+    layout: str
+    frames: int
+    bodies: int
+    joints: int
+    seconds: float
+    assumed: list[str]
+
+
+def open_recording(
+    path: str | Path, layout: str | None = None, fps: float | None = None
+) -> Recording:
+    """The layout is told from the content, unless given. `fps` is for a file with no clock.
+
+    An error names the place and the cause, but not the file, which an upload does not have.
     """
-    try:
-        with path.open("rb") as file:
-            start = file.read(MAX_FRAME_BYTES).removeprefix(_BYTE_ORDER_MARK).lstrip()
-        if not start:
-            raise BadRecording("the recording is empty")
-        reader = next((read for fits, read in _READERS if fits(start)), None)
-        if reader is None:
-            raise BadRecording(
-                'not a recording: expected one JSON frame a line, or {"frames": [...]}'
-            )
-        frame = None
-        for frame in reader(path):
-            yield frame
-        if frame is None:
-            raise BadRecording("the recording has no frames")
-    except OSError as error:
-        raise BadRecording(error.strerror) from None
+    path, family = Path(path), (layout or "").lower().partition(":")[0]
+    if layout and family not in _LAYOUTS:
+        raise BadRequest(f"layout: expected one of {', '.join(_LAYOUTS)}, got {layout!r}")
+    if fps is not None and not 1 <= fps <= 1000:
+        raise BadRequest(f"fps: expected 1 to 1000, got {fps:g}")
+    with _plain_errors():
+        family = family or _detect(path)
+        if family in _OWN:
+            return Recording(family, [], _checked(_OWN[family](path)))
+        readings = _FOREIGN[family](path)
+        if layout and ":" in layout:
+            names = [reading.layout for reading in readings]
+            if layout.lower() not in names:
+                raise BadRecording(f"it cannot be read as {layout}, only as {' or '.join(names)}")
+            readings = [readings[names.index(layout.lower())]]
+        return _the_one_that_fits(readings, fps)
 
 
-def read_named(path: Path) -> Iterator[Frame]:
+def read_frames(
+    path: str | Path, layout: str | None = None, fps: float | None = None
+) -> Iterator[Frame]:
+    """The frames of a recording in any layout, one at a time."""
+    yield from open_recording(path, layout, fps).frames
+
+
+def read_named(path: Path, layout: str | None = None, fps: float | None = None) -> Iterator[Frame]:
     """`read_frames`, with the file's name in its errors."""
     try:
-        yield from read_frames(path)
+        yield from read_frames(path, layout, fps)
     except BadRecording as error:
         raise BadRecording(f"{path}: {error}") from None
 
 
-def write_frames(path: Path, frames: Iterable[Frame]) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.writelines(encode(frame_message(frame)) + "\n" for frame in frames)
+def inspect(path: Path, layout: str | None = None, fps: float | None = None) -> Inspection:
+    """`bodies` is the most at once, and `joints` how many ever have a position."""
+    recording = open_recording(path, layout, fps)
+    frames, bodies, seconds, last = 0, 0, 0.0, math.inf
+    seen: dict[int, NDArray[np.bool]] = {}
+    for t, own in recording.frames:
+        frames, bodies, seconds = frames + 1, max(bodies, len(own)), seconds + max(t - last, 0)
+        last = t
+        for body in own:
+            size = len(body.joints)
+            seen[size] = np.isfinite(body.joints[:, 0]) | seen.get(size, False)
+    return {
+        "layout": recording.layout,
+        "frames": frames,
+        "bodies": bodies,
+        "joints": max((int(each.sum()) for each in seen.values()), default=0),
+        "seconds": round(seconds, 5),
+        "assumed": recording.assumed,
+    }
 
 
-def _read_lines(path: Path) -> Iterator[Frame]:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_FRAME_BYTES + 1), ""), 1):
-            if not line.isspace():
-                try:
-                    yield parse_frame(parse_json(line.rstrip("\n")))
-                except BadMessage as error:
-                    cause = str(error).removeprefix("message: ").replace("line 1 column", "column")
-                    raise BadRecording(f"line {number}: {cause}") from None
-
-
-def _read_document(path: Path) -> Iterator[Frame]:
+def _detect(path: Path) -> str:
     with path.open("rb") as file:
-        if file.read(3) != _BYTE_ORDER_MARK:
-            file.seek(0)
-        count = 0
+        head = file.read(MAX_FRAME_BYTES).removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not head:
+        raise BadRecording("the recording is empty")
+    if family := next((name for name, fits in _LAYOUTS.items() if fits(head)), None):
+        return family
+    kind = next((kind for start, kind in _NOT_READ.items() if head.startswith(start)), "binary")
+    raise BadRecording(f"not a recording that kinact reads: it is {kind}")
+
+
+def _the_one_that_fits(readings: list[Reading], fps: float | None) -> Recording:
+    fitting, faults = [], []
+    for reading in readings:
         try:
-            for value in ijson.items(file, "frames.item", use_float=True):
-                yield parse_frame(value)
-                count += 1
-        except BadMessage as error:
-            raise BadRecording(f"frames[{count}].{error}") from None
-        except ijson.JSONError as error:
-            cause = str(error).splitlines()[0]
-            raise BadRecording(f"frames[{count}]: not JSON ({cause})") from None
+            bodies = (body for row in reading.rows() for body in row.bodies)
+            fitting.append((reading, find_space(bodies)))
+        except NotABody as error:
+            faults.append(f"{reading.place}: {error}" if reading.place else str(error))
+    if not fitting:
+        raise BadRecording(faults[0])
+    if len(fitting) > 1:
+        choices = " or ".join(f"--layout {reading.layout}" for reading, _ in fitting)
+        raise BadRecording(f"more than one reading gives a human body; choose {choices}")
+    [(reading, space)] = fitting
+    frames, notes = to_frames(reading.rows(), reading.time_unit, fps)
+    if (space.factors != 1).any():
+        frames = (
+            Frame(
+                t, [Body(name, joints * space.factors, states) for name, joints, states in bodies]
+            )
+            for t, bodies in frames
+        )
+    return Recording(reading.layout, [*reading.notes, *space.notes, *notes], _checked(frames))
 
 
-_READERS: tuple[tuple[Callable[[bytes], Any], Callable[[Path], Iterator[Frame]]], ...] = (
-    (re.compile(rb'\{((?!"bodies").)*?"frames"\s*:\s*\[', re.DOTALL).match, _read_document),
-    (re.compile(rb"\{").match, _read_lines),
-)
+def _checked(frames: Iterable[Frame]) -> Iterator[Frame]:
+    frame = None
+    with _plain_errors():
+        for frame in frames:
+            yield frame
+    if frame is None:
+        raise BadRecording("the recording has no frames")
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BadRecording(error.strerror) from None

@@ -24,8 +24,6 @@ from numba.extending import models, overload, register_model
 
 from kinact_core.joints import Floats, Ints
 
-intrinsic: Any = extending.intrinsic  # its own annotations count the typing context as an argument
-
 LANES = 16
 ROWS_PER_BLOCK = 96  # rows of `z` that are worked on together, so that they stay in the cache
 
@@ -35,9 +33,14 @@ _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FUSE = ("contract",)
 
 
+def _intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """numba's own annotation counts the typing context as an argument."""
+    return extending.intrinsic(function)
+
+
 class _LanesType(types.Type):
     def __init__(self) -> None:
-        super().__init__(name="Lanes")  # type: ignore[no-untyped-call]
+        super().__init__(name="Lanes")
 
 
 _lanes = _LanesType()
@@ -46,7 +49,7 @@ _lanes = _LanesType()
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, _VECTOR)  # type: ignore[no-untyped-call]
 
 
 def _spread(builder: Any, number: Any) -> Any:
@@ -73,7 +76,7 @@ def _write(builder: Any, address: Any, value: Any) -> None:
     builder.store(value, builder.bitcast(address, _VECTOR.as_pointer()), align=4)
 
 
-@intrinsic
+@_intrinsic
 def _load(_: Any, array: Any, row: Any, column: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _read(builder, _address(context, builder, array, *args))
@@ -81,7 +84,7 @@ def _load(_: Any, array: Any, row: Any, column: Any) -> Any:
     return _lanes(array, types.intp, types.intp), emit
 
 
-@intrinsic
+@_intrinsic
 def _store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = _address(context, builder, array, *args[:3])
@@ -91,7 +94,7 @@ def _store(_: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
 
 
 def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
-    @intrinsic
+    @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             a = _as_lanes(context, builder, args[0], left)
@@ -119,7 +122,7 @@ _max = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a,
 _less = _binary(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), _VECTOR))
 
 
-@intrinsic
+@_intrinsic
 def _sum(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         parts = [builder.extract_element(args[0], ir.IntType(32)(at)) for at in range(LANES)]
@@ -185,7 +188,7 @@ def pack(weight: Floats) -> Floats:
 def _tile(rows: int, panels: int) -> Any:
     """`out += a @ weight` for `rows` × `panels` lanes, summed in registers."""
 
-    @intrinsic
+    @_intrinsic
     def tile(_: Any, out: Any, out_at: Any, a: Any, a_at: Any, weight: Any, panel: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
             def at(argument: int, *index: Any) -> Any:

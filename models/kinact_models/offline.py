@@ -11,7 +11,7 @@ from kinact_core.frames import Body, Frame, frame_message
 from kinact_core.joints import STANDARD_POSE, Floats
 from kinact_core.messages import Classification, CurvePoint, Detection, Message
 from kinact_models.engine import Engine, Result
-from kinact_models.recogniser import UNUSABLE_BODIES, Recogniser
+from kinact_models.recogniser import Recogniser
 from kinact_models.tracking import Person, Step
 
 INCLUDES = ("frames", "predictions")
@@ -147,15 +147,13 @@ def _clip_scores(probabilities: Floats) -> Floats:
 def _run(
     recogniser: Recogniser, frames: Iterable[Frame], predict: bool
 ) -> Iterator[tuple[Step | None, list[Result], list[Message]]]:
-    """Each step with its results and messages. Refuses a recording of unusable bodies."""
-    bodies = people = False
+    """Each step with its results and messages. Refuses a recording that the model cannot use."""
     for frame in frames:
         messages, steps = recogniser.begin(frame)
-        bodies, people = bodies or bool(frame.bodies), people or recogniser.tracker.in_view > 0
         if messages:
             yield None, [], messages
         for step in steps:
             results = recogniser.engine.step(recogniser.requests(step))
             yield step, results, recogniser.conclude(step, results, predict)
-    if bodies and not people:
-        raise BadRecording(UNUSABLE_BODIES)
+    if problem := recogniser.source.problem():
+        raise BadRecording(problem)

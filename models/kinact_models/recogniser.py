@@ -9,13 +9,10 @@ from kinact_core.frames import Frame
 from kinact_core.messages import Counts, Event, Message, Prediction, Summary, error_message
 from kinact_models.decider import Action, Decider
 from kinact_models.engine import Engine, Request, Result, Slot
+from kinact_models.source_check import SourceCheck
 from kinact_models.tracking import Person, Step, Tracker
 
-UNUSABLE_BODIES = (
-    "joints: no body has the size and shape of a person; "
-    "expected metres in camera space, in the Kinect SDK's joint order"
-)
-_UNUSABLE_FRAMES = 30  # frames of nothing but unusable bodies before the sender is told
+_PATIENCE = 30  # frames with bodies, before a sender is told that they will not do
 
 
 @dataclass(slots=True)
@@ -52,7 +49,7 @@ class Recogniser:
         self._followers: dict[Person, _Follower] = {}
         self._counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
         self._event_ids = count(1)
-        self._unusable_frames = 0
+        self.source = SourceCheck(config.network.joints)
 
     def push(self, frame: Frame) -> Iterator[Message]:
         messages, steps = self.begin(frame)
@@ -70,12 +67,10 @@ class Recogniser:
                 messages += self._end(person, follower, follower.decider.close())
                 if person not in left:
                     self._follow(person).counts = follower.counts
-        if self.tracker.in_view:
-            self._unusable_frames = 0
-        elif frame.bodies:
-            self._unusable_frames += 1
-            if self._unusable_frames == _UNUSABLE_FRAMES:
-                messages.append(error_message("unusable_body", UNUSABLE_BODIES))
+        self.source.see(frame, self.tracker.in_view)
+        due = frame.bodies and self.source.frames_with_bodies == _PATIENCE
+        if due and (problem := self.source.problem()):
+            messages.append(error_message("unusable_body", problem))
         return messages, steps
 
     def requests(self, step: Step) -> list[Request]:

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
 
-from kinact_core.frames import MAX_BODIES, Frame
+from kinact_core.frames import MAX_BODIES, MAX_GAP_SECONDS, SAME_PERSON_METRES, Frame
 from kinact_core.joints import Floats
 from kinact_models.features import blend, clean
 
-MAX_GAP_SECONDS = 2.0  # longer between frames restarts the clock; longer unseen, a person has left
-_SAME_PERSON_METRES = 0.5
 _STEP_TOLERANCE = 0.0025  # a frame this close before a step completes it
 _MAX_PEOPLE = 2 * MAX_BODIES  # in view and lost; bounds what a storm of new ids can cost
 
@@ -88,7 +86,7 @@ class Tracker:
             for body, sighting in strangers.items()
         ]
         for distance, person, body in sorted(pairs, key=lambda pair: pair[0]):
-            if distance <= _SAME_PERSON_METRES and person not in seen and body in strangers:
+            if distance <= SAME_PERSON_METRES and person not in seen and body in strangers:
                 seen[person] = strangers.pop(body)
         for sighting in strangers.values():
             if len(self.people) == _MAX_PEOPLE:
@@ -124,7 +122,7 @@ class Tracker:
 
 def _sightings(frame: Frame) -> Iterator[_Sighting]:
     for body in frame.bodies:
-        pose, place = clean(body.joints)
+        pose, place = clean(body.pose())
         position = place.tolist()
         if not math.isnan(position[0]):
             yield _Sighting(body.id, pose, position)

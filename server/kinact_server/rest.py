@@ -11,6 +11,9 @@ from kinact_server.service import TheService
 
 router = APIRouter(responses={"4XX": {"model": Problem}, 503: {"model": Problem}})
 
+Layout = Annotated[str | None, Query(description="Where the content allows two readings.")]
+Fps = Annotated[float | None, Query(description="For a file with no clock; 30 by default.")]
+
 _FILE = {"type": "string", "format": "binary"}
 _RECORDING: dict[str, Any] = {
     "requestBody": {
@@ -44,11 +47,15 @@ async def classify(
     service: TheService,
     model: str | None = None,
     fraction: Annotated[float, Query(gt=0, le=1)] = 1.0,
+    layout: Layout = None,
+    fps: Fps = None,
 ) -> Response:
     """The one action in a clip, from its first `fraction`."""
     service.check_ready()
     name = service.catalogue.get(model).name
-    reply = await service.workers.run(request, offline.classify, name, fraction=fraction)
+    reply = await service.workers.run(
+        request, offline.classify, name, fraction=fraction, layout=layout, fps=fps
+    )
     return Response(reply, media_type="application/json")
 
 
@@ -59,13 +66,21 @@ async def detect(
     model: str | None = None,
     include: Annotated[list[str] | None, Query(description="frames, predictions")] = None,
     min_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
+    layout: Layout = None,
+    fps: Fps = None,
 ) -> Response:
     """Every action in a recording."""
     service.check_ready()
     name = service.catalogue.get(model).name
     lists = {part.strip() for value in include or () for part in value.split(",")} - {""}
     reply = await service.workers.run(
-        request, offline.detect, name, include=lists, min_confidence=min_confidence
+        request,
+        offline.detect,
+        name,
+        include=lists,
+        min_confidence=min_confidence,
+        layout=layout,
+        fps=fps,
     )
     return Response(reply, media_type="application/json")
 

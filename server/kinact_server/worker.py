@@ -36,7 +36,8 @@ def prepare(models: dict[str, Model]) -> None:
 def run(job: Job, model: str, path: Path, content_type: str, options: dict[str, Any]) -> bytes:
     if content_type.lower().startswith("multipart/form-data"):
         path = _file_of_form(path, content_type)
-    return encode(job(_engines[model], read_frames(path), **options)).encode()
+    frames = read_frames(path, options.pop("layout"), options.pop("fps"))
+    return encode(job(_engines[model], frames, **options)).encode()
 
 
 def _file_of_form(path: Path, content_type: str) -> Path:

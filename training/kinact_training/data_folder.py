@@ -33,7 +33,9 @@ class Example:
     person: str | None = None
 
 
-def read_data_folder(folder: Path) -> list[Example]:
+def read_data_folder(
+    folder: Path, layout: str | None = None, fps: float | None = None
+) -> list[Example]:
     if not folder.is_dir():
         raise BadRecording(f"{folder}: not a folder")
     people = _people(folder / "people.csv")
@@ -61,7 +63,9 @@ def read_data_folder(folder: Path) -> list[Example]:
         elif len(inside.parts) > 1:
             label = inside.parts[0]
         person = people.get(name) or people.get(path.name) or people.get(path.stem)
-        examples.append(Example(name, partial(read_named, path), tuple(spans), label, person))
+        examples.append(
+            Example(name, partial(read_named, path, layout, fps), tuple(spans), label, person)
+        )
     return examples
 
 

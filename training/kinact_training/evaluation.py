@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from kinact_core.errors import BadRecording
-from kinact_core.frames import Body, Frame
+from kinact_core.frames import MAX_GAP_SECONDS, Body, Frame
 from kinact_core.joints import Ints, indices
 from kinact_core.labels import Span, label_key
 from kinact_core.messages import IDLE
 from kinact_models.engine import Engine
 from kinact_models.offline import classify, detect
-from kinact_models.tracking import MAX_GAP_SECONDS
 from kinact_training.data_folder import Example
 from kinact_training.measures import Tally, auroc
 
@@ -78,7 +77,7 @@ def displace_joints(
         shift[joints[which]] = 0.3 * direction / np.linalg.norm(direction)
         end = min(at + int(rng.integers(3, 10)), len(frames))
         frames[at:end] = [
-            Frame(t, [Body(name, pose + shift) for name, pose in bodies])
+            Frame(t, [Body(body.id, body.pose() + shift) for body in bodies])
             for t, bodies in frames[at:end]
         ]
         moved[at:end], at = which, end

@@ -42,9 +42,13 @@ class Recipe(Settings):
     augmentation: Augmentation = Augmentation()
     schedule: Schedule = Schedule()
 
-    def examples(self, root: Path, split: Split) -> list[Example]:
+    def examples(
+        self, root: Path, split: Split, layout: str | None = None, fps: float | None = None
+    ) -> list[Example]:
         """A data folder is used whole; a published data set has its own split."""
-        return exercise_examples(root, split) if self.data == "exercise" else read_data_folder(root)
+        if self.data == "exercise":
+            return exercise_examples(root, split)
+        return read_data_folder(root, layout, fps)
 
 
 def load_recipe(name_or_file: str | None) -> Recipe:

@@ -11,7 +11,7 @@ from kinact_core.errors import BadRecording
 from kinact_core.joints import STANDARD_POSE, Floats
 from kinact_core.labels import Span, label_key
 from kinact_core.messages import IDLE
-from kinact_models.recogniser import UNUSABLE_BODIES
+from kinact_models.source_check import UNUSABLE_BODIES
 from kinact_models.tracking import Person, Tracker
 from kinact_training.data_folder import Example
 
@@ -78,7 +78,7 @@ def _assign(span: Span, tracks: list[_Track], name: str) -> None:
     best: tuple[float, _Track, int, int] | None = None
     for track in tracks:
         first, end = np.searchsorted(track.times, [span.start - 1e-3, span.end + 1e-3]).tolist()
-        if end - first >= 2 and (span.body is None or span.body in track.bodies):
+        if end - first >= 2 and any(map(span.is_of, track.bodies)):
             poses = _filled(np.array(track.poses[first:end]))
             movement = float(poses.std(axis=0).sum()) * (end - first)
             if best is None or movement > best[0]:

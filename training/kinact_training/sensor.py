@@ -6,6 +6,7 @@ from kinact_core.joints import JOINTS, Floats, Ints, indices, other_side
 from kinact_core.motion import from_bones, rotation, to_bones
 
 _LEGS = indices([name for name in JOINTS if name.startswith(("Knee", "Ankle", "Foot"))])
+_SPINE = indices(["SpineBase", "SpineMid", "SpineShoulder"])
 _PAIRED = indices([other_side(name) for name in JOINTS])
 
 
@@ -17,6 +18,8 @@ def disturb(
     build = rng.normal(1, 0.08, len(JOINTS))
     bones = to_bones(poses) * ((build + build[_PAIRED]) / 2)[:, None]
     poses = from_bones(bones) + rng.normal(0, 0.008, poses.shape[1:])
+    if rng.random() < 0.15:  # the Kinect v1 places both ends of the spine higher
+        poses[:, _SPINE, 1] += rng.uniform(0.03, 0.08)
     still_legs = np.ptp(poses[:, _LEGS] - poses[:, :1], axis=0).max() < 0.08
 
     lean = _wander((steps, 1, 3), rate_hz, rng) * rng.uniform(0, 0.02) * [1, 0, 1]

@@ -1,0 +1,1 @@
+"""One module per family of layouts. `kinact_core.recordings` chooses among them."""

@@ -1,0 +1,61 @@
+"""NumPy `.npy` arrays, with their axes in any order."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+
+from kinact_core.errors import BadRecording
+from kinact_core.frames import MAX_BODIES, Body
+from kinact_core.joints import Floats
+from kinact_core.readers.rows import Reading, Row
+
+# Frames, bodies, joints, and coordinates with perhaps a state or confidence after them.
+_SIZES = {"t": range(1, 1 << 40), "b": range(1, MAX_BODIES + 1), "j": (25, 20), "c": (3, 4)}
+
+
+def readings(path: Path) -> list[Reading]:
+    try:
+        array = np.load(path, mmap_mode="r", allow_pickle=False)
+    except (ValueError, EOFError, SyntaxError) as error:
+        raise BadRecording(f"not an array of numbers ({error})") from None
+    found = []
+    if array.dtype.kind in "fiu":
+        array = array.reshape(array.shape[1:]) if array.ndim == 5 and len(array) == 1 else array
+        found = list(_flat(array) if array.ndim == 2 else _by_axes(array))
+    if not found:
+        raise BadRecording(
+            f"expected numbers shaped like (frames, 25, 3), got {array.dtype} {array.shape}"
+        )
+    return found
+
+
+def _by_axes(array: Floats) -> Iterator[Reading]:
+    for axes in permutations("tbjc" if array.ndim == 4 else "tjc"):
+        if len(axes) == array.ndim and all(
+            n in _SIZES[a] for a, n in zip(axes, array.shape, strict=True)
+        ):
+            ordered = array.transpose([axes.index(axis) for axis in "tbjc" if axis in axes])
+            ordered = ordered if "b" in axes else ordered[:, None]
+            yield Reading(f"npy:{''.join(axes)}", partial(_rows, ordered, None))
+
+
+def _flat(array: Floats) -> Iterator[Reading]:
+    """A row per frame, perhaps with the time first."""
+    for joints in _SIZES["j"]:
+        for width in _SIZES["c"]:
+            bodies, timed = divmod(array.shape[1], joints * width)
+            if bodies in _SIZES["b"] and timed <= 1:
+                ordered = array[:, timed:].reshape(len(array), bodies, joints, width)
+                times = array[:, 0] if timed else None
+                yield Reading(f"npy:{bodies}x{joints}x{width}", partial(_rows, ordered, times))
+
+
+def _rows(array: Floats, times: Floats | None) -> Iterator[Row]:
+    for at, frame in enumerate(np.asarray(array)):
+        bodies = (Body(str(n), each[:, :3].astype(float)) for n, each in enumerate(frame, 1))
+        yield Row(
+            [b for b in bodies if b.has_joints()], None if times is None else float(times[at])
+        )
