@@ -146,6 +146,15 @@ TABLES = {
     ),
     "midnight": lambda f: named(f, "DateTime", clock_text),
     "whole seconds": lambda f: named(f, "Timestamp", lambda t: f"10:46:{int(t + 1e-4):02}"),
+    "unpadded ms": lambda f: named(
+        f, clock=lambda t: f"9:5:{round(t * 1e3) // 1000}:{round(t * 1e3) % 1000}"
+    ),
+    "HHmmssfff": lambda f: named(
+        f, clock=lambda t: round(1e3 * (t + (145955 if t < 5 else 149995)))
+    ),
+    "unnamed index": lambda f: named(f, ""),
+    "serial days": lambda f: named(f, clock=lambda t: 45356.5 + t / 86400),
+    "rounded clock": lambda f: named(f, clock=lambda t: f"{1.70964e12 + 1e7 * (t > 9):.5E}"),
     "two header rows": two_header_rows,
     "row per body": row_per_body,
     "side by side": side_by_side,
@@ -161,6 +170,14 @@ EXACT = TABLES | {
     "spaces": lambda f: table(([t, *flat(b[0])] for t, b in f), "  "),
     "quoted": lambda f: table([f'"{v}"'.replace(".", ",") for v in (t, *flat(b[0]))] for t, b in f),
     "minus as brackets": lambda f: re.sub(r"-([\d.]+)", r"(\1)", named(f)),
+    "z up": lambda f: named([(t, [b[0]._replace(joints=b[0].joints[:, [0, 2, 1]])]) for t, b in f]),
+    "x reversed": lambda f: named(f, scale=(-1, 1, 1)),
+    "z reversed": lambda f: named(f, scale=(1, 1, -1)),
+    "no id column": lambda f: table([["t", *names()], *([t, *flat(b)] for t, bs in f for b in bs)]),
+    "rounded ids": lambda f: re.sub(",(simulated|b),", ",7.20576E+16,", row_per_body(f)),
+    "headerless rows": lambda f: table(flat(body) for _, bodies in f for body in bodies),
+    "headerless wide": lambda f: table([v for b in bodies for v in flat(b)] for _, bodies in f),
+    "numpy header": lambda f: "# " + named(f).replace(",", " "),
     "y down": lambda f: named(f, scale=(-1000, -1000, 1000)),
     "array of frames": lambda f: json.dumps(list(map(frame_message, f)), indent=1),
     "kinectron": kinectron,

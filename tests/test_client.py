@@ -1,4 +1,7 @@
 import asyncio
+import os
+import subprocess
+import sys
 from contextlib import asynccontextmanager, closing, suppress
 
 import pytest
@@ -66,6 +69,32 @@ def test_a_watcher_ends_open_actions_when_the_server_goes_and_comes_back_with_it
         )
         with Server(port=first.port) as second, second.connect("default"):
             assert next(m for m in watching if m["type"] != "error")["type"] == "hello"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "held = kinact.Client().send(blocked(), 'a'); next(held)",
+        "for _ in kinact.Client().send(blocked(), 'b', live=True): break",
+        "async def main():\n"
+        "    async for _ in kinact.AsyncClient().send(blocked(), 'c'): break\n"
+        "asyncio.run(main())",
+    ],
+)
+def test_a_program_that_abandons_its_stream_exits_quietly(server, script):
+    start = "import asyncio, time, kinact\ndef blocked(): yield time.sleep(999)\n"
+    env = os.environ | {"KINACT_SERVER": server.url}
+    result = subprocess.run(
+        [sys.executable, "-c", start + script], env=env, capture_output=True, timeout=30
+    )
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_a_live_sender_goes_on_after_frames_that_the_server_rejects(server, frames):
+    spoilt = [kinact.Frame(t, [b[0]._replace(joints=b[0].joints[:17])]) for t, b in frames[5:25]]
+    source = kinact.paced(frames[:5] + spoilt + frames[25:45])
+    messages = list(kinact.Client(server.url).send(source, "spoilt", live=True))
+    assert of_type(messages, "prediction")[-1]["t"] > 1
 
 
 @asynccontextmanager

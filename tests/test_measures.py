@@ -12,6 +12,7 @@ def event(start, end, label="a", completed=True):
         "start": start,
         "end": end,
         "label": label,
+        "body": "1",
         "decided_at": start + 1,
         "completed": completed,
     }

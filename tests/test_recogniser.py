@@ -157,6 +157,11 @@ def test_a_sender_of_millimetres_is_told_once(engine, frames):
     assert ["metres" in error["message"] for error in of_type(messages, "error")] == [True]
 
 
+def test_a_sender_of_milliseconds_is_told_once(engine, frames):
+    messages = recognise(engine, [Frame(t * 1000, bodies) for t, bodies in frames])
+    assert ["seconds" in error["message"] for error in of_type(messages, "error")] == [True]
+
+
 def test_an_empty_room_is_acknowledged(engine):
     messages = recognise(engine, [Frame(i / 30, []) for i in range(31)])
     assert messages[:-1] == [{"type": "ack", "t": i / 10} for i in range(11)]

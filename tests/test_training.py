@@ -6,13 +6,14 @@ import pytest
 from kinact_core.errors import BadRecording, BadRequest
 from kinact_core.labels import Span, read_labels
 from kinact_core.simulation import SimulatedPerson
-from kinact_core.writing import write_frames
+from kinact_core.writing import label_line, write_frames
 from kinact_training.data_folder import read_data_folder
+from kinact_training.evaluation import evaluate
 from kinact_training.exercise_data import exercise_examples
 from kinact_training.recipe import Recipe, Schedule, load_recipe
 from kinact_training.segments import cut_segments
 from kinact_training.trainer import train
-from support import kinact, simulate
+from support import kinact, simulate, together
 
 ACTIONS = ("clap", "squat", "kick")
 SPANS = [Span(0.5, 2.25, "wave"), Span(3.0, 4.0, "jump")]
@@ -61,6 +62,24 @@ def test_a_labelled_recording_is_cut_into_its_actions_and_rests(tmp_path):
     segments = cut_segments(read_data_folder(tmp_path))
     assert [segment.label for segment in segments] == ["idle", "side_tap", "side_tap", "idle"]
     assert len(segments[0].poses) == 30
+
+
+def test_evaluation_holds_a_label_to_its_body_and_its_time(tmp_path, engine):
+    person = SimulatedPerson(body="a")
+    bystander = simulate([9.0], 1, body="b", position=(1, 0, 3))
+    write_frames(
+        tmp_path / "x.jsonl", together(person.perform([1.0, "side_tap_left", 1.0]), bystander)
+    )
+
+    def f1(**changes):
+        span = person.spans[0]._replace(**changes)
+        (tmp_path / "x.labels.csv").write_text(label_line(None) + label_line(span))
+        return evaluate(engine, read_data_folder(tmp_path))["event_f1"]
+
+    assert (f1(), f1(body=None), f1(body="b")) == (1, 1, 0)
+    for changes in {"body": "c"}, {"start": 50, "end": 52}:
+        with pytest.raises(BadRecording, match="not in view"):
+            f1(**changes)
 
 
 def test_a_recording_that_lost_its_labels_is_not_taken_for_idle(tmp_path, frames):

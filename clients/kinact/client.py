@@ -4,12 +4,13 @@ import asyncio
 import logging
 import os
 import secrets
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Collection, Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, Collection, Iterable
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import quote, urlencode, urlsplit
 
+from kinact.bridges import from_thread, in_task
 from kinact.connection import Messages, no_server, open_socket, receive, reconnecting
 from kinact.sending import LiveSender, send_all
 from kinact_core.errors import BadRecording, BadRequest, from_code
@@ -60,30 +61,18 @@ class AsyncClient:
         """
         query = {"model": model, "min_confidence": min_confidence, "key": secrets.token_hex(16)}
         url = self._socket_url(_stream_path(stream), query)
-        source = aiter(frames) if isinstance(frames, AsyncIterable) else _from_thread(frames)
-        return LiveSender(url, source).run() if live else send_all(url, source)
+        source = aiter(frames) if isinstance(frames, AsyncIterable) else from_thread(frames)
+        return in_task(LiveSender(url, source).run() if live else send_all(url, source))
 
     def watch(
         self, stream: str = "default", types: Collection[str] = ("event", "prediction")
     ) -> Messages:
         """A stream's messages, for ever. It waits for the server and the sender, and reconnects."""
-        url = self._socket_url(f"{_stream_path(stream)}/watch", {"types": ",".join(types)})
+        return in_task(self._watch(stream, types))
 
-        async def attempt() -> Messages:
-            async with open_socket(url) as socket, aclosing(receive(socket)) as messages:
-                async for message in messages:
-                    yield message
-
-        return reconnecting(attempt)
-
-    async def events(self, stream: str = "default") -> AsyncGenerator[Event, None]:
+    def events(self, stream: str = "default") -> AsyncGenerator[Event, None]:
         """A stream's events, for ever: each action once as `decided`, and once as `ended`."""
-        async with aclosing(self.watch(stream, ["event"])) as messages:
-            async for message in messages:
-                if message["type"] == "event":
-                    yield message
-                elif message["type"] == "error":
-                    logger.warning("kinact: %s (trying again)", message["message"])
+        return in_task(_events_of(self._watch(stream, ["event"])))
 
     async def classify(
         self,
@@ -111,7 +100,7 @@ class AsyncClient:
         fps: float | None = None,
     ) -> Detection:
         """Every action in a recording. `include` may name `frames` and `predictions`."""
-        query = {"model": model, "include": ",".join(include), "min_confidence": min_confidence}
+        query = {"model": model, "include": _listed(include), "min_confidence": min_confidence}
         return cast(
             Detection, await self._upload("/v1/detect", file, **query, layout=layout, fps=fps)
         )
@@ -125,6 +114,16 @@ class AsyncClient:
     async def reset(self, stream: str = "default") -> Counts:
         """Zero a live stream's counts."""
         return cast(Counts, await self._request("POST", f"{_stream_path(stream)}/reset"))
+
+    def _watch(self, stream: str, types: Collection[str]) -> Messages:
+        url = self._socket_url(f"{_stream_path(stream)}/watch", {"types": _listed(types)})
+
+        async def attempt() -> Messages:
+            async with open_socket(url) as socket, aclosing(receive(socket)) as messages:
+                async for message in messages:
+                    yield message
+
+        return reconnecting(attempt)
 
     def _socket_url(self, path: str, query: dict[str, Any]) -> str:
         return f"ws{self.url.removeprefix('http')}{path}?{_encode_query(query)}"
@@ -155,6 +154,15 @@ class AsyncClient:
             raise BadRequest(f"server: {self.url} does not answer as kinact does") from None
 
 
+async def _events_of(messages: Messages) -> AsyncGenerator[Event, None]:
+    async with aclosing(messages):
+        async for message in messages:
+            if message["type"] == "event":
+                yield message
+            elif message["type"] == "error":
+                logger.warning("kinact: %s (trying again)", message["message"])
+
+
 def _stream_path(stream: str) -> str:
     if "/" in stream or not stream.strip("."):
         raise BadRequest(f"stream: expected a name without a slash, got {stream!r}")
@@ -165,8 +173,5 @@ def _encode_query(query: dict[str, Any]) -> str:
     return urlencode({key: value for key, value in query.items() if value is not None})
 
 
-async def _from_thread(frames: Iterable[Frame]) -> AsyncIterator[Frame]:
-    """A plain iterator may block until its sensor has a frame, so it is read off the loop."""
-    source = iter(frames)
-    while (frame := await asyncio.to_thread(next, source, None)) is not None:
-        yield frame
+def _listed(names: Collection[str]) -> str:
+    return names if isinstance(names, str) else ",".join(names)

@@ -74,6 +74,10 @@ class Throttle:
         self._sent = t
         return True
 
+    def rejected(self) -> None:
+        """A frame that the server skips is never answered by its `t`."""
+        self._answered = self._sent
+
     def answered(self, t: float) -> None:
         lag = self._newest - t
         if lag > -self._window:  # or it is an answer on the old clock
@@ -122,6 +126,8 @@ class LiveSender:
                         message["type"] == "ack" or message["type"] == "prediction"
                     ):
                         self._link[1].answered(message["t"])
+                    elif self._link and message["type"] == "error":
+                        self._link[1].rejected()
                     yield message
                     if message["type"] == "summary" and pump.done():
                         return

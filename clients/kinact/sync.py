@@ -4,17 +4,11 @@ import functools
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from kinact import bridges
 from kinact.client import AsyncClient
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-def _portal() -> Any:
-    """An event loop on a thread of its own, so that frames flow while the caller is busy."""
-    from anyio.from_thread import start_blocking_portal
-
-    return start_blocking_portal()
 
 
 def _call(
@@ -22,9 +16,7 @@ def _call(
 ) -> "Callable[Concatenate[Client, P], T]":
     @functools.wraps(method)
     def call(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        with _portal() as portal:
-            result: T = portal.call(lambda: method(self.aio, *args, **kwargs))
-            return result
+        return bridges.wait_for(method(self.aio, *args, **kwargs))
 
     return call
 
@@ -34,10 +26,7 @@ def _iterate(
 ) -> "Callable[Concatenate[Client, P], Generator[T, None, None]]":
     @functools.wraps(method)
     def iterate(self: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Generator[T, None, None]:
-        items = method(self.aio, *args, **kwargs)
-        with _portal() as portal:
-            while (item := portal.call(anext, items, None)) is not None:
-                yield item
+        return bridges.iterate(method(self.aio, *args, **kwargs))
 
     return iterate
 

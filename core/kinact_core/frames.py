@@ -121,10 +121,15 @@ def frame_message(frame: Frame) -> FrameMessage:
     """A frame as it is sent and stored."""
     bodies: list[BodyMessage] = []
     for name, joints, states in frame.bodies:
-        points = np.asarray(joints, float).tolist()
+        given = (
+            joints
+            if isinstance(joints, np.ndarray)
+            else [_MISSING if p is None else p for p in joints]
+        )
+        points = np.asarray(given, float).tolist()
         if not math.isfinite(sum(chain.from_iterable(points))):
             points = [point if math.isfinite(sum(point)) else None for point in points]
-        bodies.append({"id": name, "joints": points})
+        bodies.append({"id": str(name), "joints": points})
         if states is not None:
             bodies[-1]["states"] = np.asarray(states).tolist()
     return {"t": float(frame.t), "bodies": bodies}

@@ -18,6 +18,11 @@ class Span(NamedTuple):
     label: str
     body: str | None = None
 
+    def not_in_view(self) -> str:
+        who = "nobody is" if self.body is None else f"body {self.body!r} is not"
+        when = f" at {self.start:g} to {self.end:g} s" if math.isfinite(self.start) else ""
+        return f"{who} in view for {self.label!r}{when}"
+
     def is_of(self, body: str) -> bool:
         """A spreadsheet rounds a Kinect's 17-digit id, to 7.20576E+16 or to 15 digits."""
         if self.body is None or self.body == body:

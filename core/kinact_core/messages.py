@@ -15,6 +15,7 @@ class ModelInfo(TypedDict):
     labels: list[str]
     joints: list[str]
     rate_hz: float
+    min_confidence: float
 
 
 class Counts(TypedDict):
@@ -122,14 +123,21 @@ class StreamInfo(Counts):
     latency_ms: float
 
 
+class Skeleton(TypedDict):
+    joints: list[str]
+    parents: list[int]  # −1 for the root
+
+
 class Models(TypedDict):
     default: str
     device: str
     models: list[ModelInfo]
+    skeleton: Skeleton
 
 
 class Streams(TypedDict):
     streams: list[StreamInfo]
+    demo: str | None  # the stream of `kinact demo`, whose joints can be displaced
 
 
 def error_message(code: str, message: str, *, fatal: bool = False) -> Error:

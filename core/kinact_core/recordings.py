@@ -12,18 +12,21 @@ from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
 from kinact_core.errors import BadRecording, BadRequest
-from kinact_core.frames import MAX_FRAME_BYTES, Body, Frame
+from kinact_core.frames import MAX_FRAME_BYTES, Frame
 from kinact_core.readers import arrays, json_pieces, native, ntu, sensor_json, table
 from kinact_core.readers.anatomy import NotABody, find_space
 from kinact_core.readers.clock import to_frames
+from kinact_core.readers.crowds import told_apart
 from kinact_core.readers.rows import Reading
 
 # In the order in which they are tried, each with a cheap test of the file's start.
 _LAYOUTS: dict[str, Callable[[bytes], object]] = {
     "npy": re.compile(rb"\x93NUMPY").match,
-    "azure": re.compile(rb'(?s)[\[{].*?"(timestamp_usec|k4abt_sdk_version)"').match,
-    "kinect2": re.compile(rb'(?s)[\[{].*?"(cameraX|bodyIndex|floorClipPlane)"').match,
-    "json": lambda head: json_pieces.has_array(head) and re.match(rb"\{|\[\s*[{\]]", head),
+    "azure": re.compile(
+        rb'(?s)[\[{](?:.*?"(joint_positions|k4abt_sdk_version)"|(?!.*"t"\s*:).*?"timestamp_usec")'
+    ).match,
+    "kinect2": re.compile(rb'(?s)[\[{](?:.*?"cameraX"|(?!.*"joints").*?"tracked"\s*:)').match,
+    "json": lambda head: json_pieces.find_array(head) and re.match(rb"\{|\[\s*[{\]]", head),
     "jsonl": re.compile(rb'\A\{|"bodies"\s*:').search,
     "ntu": re.compile(rb"\d+\s*\n(\s*0\s*\n)*\s*(\d\s*\n\s*\d+( +\S+){9}\s*\n|0?\s*\Z)").match,
     "table": lambda head: b"\0" not in head,
@@ -62,16 +65,18 @@ class Inspection(TypedDict):
 def open_recording(
     path: str | Path, layout: str | None = None, fps: float | None = None
 ) -> Recording:
-    """The layout is told from the content, unless given. `fps` is for a file with no clock.
+    """The layout is told from the content, unless given. `fps` replaces a foreign clock.
 
     An error names the place and the cause, but not the file, which an upload does not have.
     """
     path, family = Path(path), (layout or "").lower().partition(":")[0]
-    if layout and family not in _LAYOUTS:
+    if layout and (family not in _LAYOUTS or (family in _OWN and ":" in layout)):
         raise BadRequest(f"layout: expected one of {', '.join(_LAYOUTS)}, got {layout!r}")
     if fps is not None and not 1 <= fps <= 1000:
         raise BadRequest(f"fps: expected 1 to 1000, got {fps:g}")
     with _plain_errors():
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise BadRecording("it is a pipe or a device; save it as a file first")
         family = family or _detect(path)
         if family in _OWN:
             return Recording(family, [], _checked(_OWN[family](path)))
@@ -145,14 +150,10 @@ def _the_one_that_fits(readings: list[Reading], fps: float | None) -> Recording:
         choices = " or ".join(f"--layout {reading.layout}" for reading, _ in fitting)
         raise BadRecording(f"more than one reading gives a human body; choose {choices}")
     [(reading, space)] = fitting
-    frames, notes = to_frames(reading.rows(), reading.time_unit, fps)
-    if (space.factors != 1).any():
-        frames = (
-            Frame(
-                t, [Body(name, joints * space.factors, states) for name, joints, states in bodies]
-            )
-            for t, bodies in frames
-        )
+    rows = reading.rows()
+    if space.notes:
+        rows = (row._replace(bodies=list(map(space.convert, row.bodies))) for row in rows)
+    frames, notes = to_frames(told_apart(rows), reading.time_unit, fps)
     return Recording(reading.layout, [*reading.notes, *space.notes, *notes], _checked(frames))
 
 

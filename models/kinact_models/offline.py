@@ -1,35 +1,29 @@
 """The recogniser over a whole recording: every action in it, or the one action that it is."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from kinact_core.errors import BadRecording, BadRequest
-from kinact_core.frames import Body, Frame, frame_message
+from kinact_core.frames import Body, Frame
 from kinact_core.joints import STANDARD_POSE, Floats
 from kinact_core.messages import Classification, CurvePoint, Detection, Message
 from kinact_models.engine import Engine, Result
 from kinact_models.recogniser import Recogniser
 from kinact_models.tracking import Person, Step
 
-INCLUDES = ("frames", "predictions")
-
 
 def detect(
     engine: Engine,
     frames: Iterable[Frame],
-    include: Collection[str] = (),
+    predictions: bool = False,
     min_confidence: float | None = None,
 ) -> Detection:
-    """The ended events and the counts, with the lists of `INCLUDES` that are asked for."""
-    if unknown := set(include) - set(INCLUDES):
-        raise BadRequest(f"include: expected frames or predictions, got {min(unknown)!r}")
-    if "frames" in include:
-        frames = list(frames)
+    """The ended events and the counts, and every prediction if asked."""
     recogniser = Recogniser(engine, min_confidence)
-    run = _run(recogniser, frames, predict="predictions" in include)
+    run = _run(recogniser, frames, predict=predictions)
     messages = [message for _, _, new in run for message in new] + recogniser.finish()
     counts = recogniser.counts()
     detection: Detection = {
@@ -38,9 +32,7 @@ def detect(
         "counts": counts["counts"],
         "counts_by_person": counts["counts_by_person"],
     }
-    if "frames" in include:
-        detection["frames"] = list(map(frame_message, frames))
-    if "predictions" in include:
+    if predictions:
         detection["predictions"] = [m for m in messages if m["type"] == "prediction"]
     return detection
 

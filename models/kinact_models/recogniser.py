@@ -67,10 +67,10 @@ class Recogniser:
                 messages += self._end(person, follower, follower.decider.close())
                 if person not in left:
                     self._follow(person).counts = follower.counts
-        self.source.see(frame, self.tracker.in_view)
+        self.source.see(frame, self.tracker.in_view, restarted)
         due = frame.bodies and self.source.frames_with_bodies == _PATIENCE
         if due and (problem := self.source.problem()):
-            messages.append(error_message("unusable_body", problem))
+            messages.append(error_message("unusable_source", problem))
         return messages, steps
 
     def requests(self, step: Step) -> list[Request]:

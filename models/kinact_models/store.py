@@ -32,6 +32,7 @@ class Model:
             "labels": list(self.config.labels),
             "joints": list(self.config.network.joints),
             "rate_hz": self.config.rate_hz,
+            "min_confidence": self.config.decision.min_confidence,
         }
 
 

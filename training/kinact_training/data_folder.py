@@ -44,6 +44,7 @@ def read_data_folder(
         for path in sorted(folder.rglob("*"))
         if path.is_file()
         and not path.name.lower().endswith(_NOT_RECORDINGS)
+        and not path.name.lower().startswith(("readme", "licen", "notes"))
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
     if not files:

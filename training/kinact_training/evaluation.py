@@ -1,5 +1,6 @@
 """A model's measures on labelled data, through the recogniser that serves it."""
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,7 +10,7 @@ from kinact_core.errors import BadRecording
 from kinact_core.frames import MAX_GAP_SECONDS, Body, Frame
 from kinact_core.joints import Ints, indices
 from kinact_core.labels import Span, label_key
-from kinact_core.messages import IDLE
+from kinact_core.messages import IDLE, Event
 from kinact_models.engine import Engine
 from kinact_models.offline import classify, detect
 from kinact_training.data_folder import Example
@@ -35,7 +36,7 @@ def evaluate(engine: Engine, examples: Iterable[Example], trust: bool = False) -
         try:
             if example.label is not None and spans:
                 right.append(classify(engine, frames)["label"] == spans[0].label)
-            tally.add(detect(engine, frames)["events"], actions, _seconds(frames))
+            tally.add(*_events_and_spans(engine, frames, actions), _seconds(frames))
         except BadRecording as error:
             raise BadRecording(f"{example.name}: {error}") from None
         if trust and actions:
@@ -56,6 +57,26 @@ def evaluate(engine: Engine, examples: Iterable[Example], trust: bool = False) -
         low = np.concatenate([[], *moved])
         result["trust_auroc"] = auroc(np.concatenate(others), low) if len(low) else None
     return result
+
+
+def _events_and_spans(
+    engine: Engine, frames: list[Frame], spans: list[Span]
+) -> tuple[list[Event], list[Span]]:
+    """With the person's number for a body, since an id may change in the middle of an action."""
+    detection = detect(engine, frames, predictions=bool(spans))
+    predictions = sorted(detection.get("predictions", []), key=lambda prediction: prediction["t"])
+    times, matched = [prediction["t"] for prediction in predictions], []
+    for span in spans:
+        near = slice(
+            bisect(times, span.start - MAX_GAP_SECONDS), bisect(times, span.end + MAX_GAP_SECONDS)
+        )
+        person = next((p["person"] for p in predictions[near] if span.is_of(p["body"])), None)
+        if person is None:
+            raise BadRecording(span.not_in_view())
+        matched.append(span._replace(body=span.body and str(person)))
+    for event in detection["events"]:
+        event["body"] = str(event["person"])
+    return detection["events"], matched
 
 
 def _seconds(frames: list[Frame]) -> float:
@@ -92,7 +113,7 @@ def _trust_of_moved_joints(
     frames, moved = displace_joints(frames, joints, rng)
     times = np.array([frame.t for frame in frames])
     order = times.argsort()
-    predictions = detect(engine, frames, ["predictions"])["predictions"]
+    predictions = detect(engine, frames, predictions=True)["predictions"]
     nearest = np.interp([p["t"] for p in predictions], times[order], np.arange(len(order))).round()
     for prediction, which in zip(predictions, moved[order[nearest.astype(int)]], strict=True):
         yield np.array(prediction["trust"]), np.arange(len(joints)) == which

@@ -57,9 +57,9 @@ class Tally:
 
 
 def _overlap(event: Event, span: Span) -> float:
-    """Intersection over union, or 0 for another label."""
+    """Intersection over union, or 0 for another label or body."""
     shared = min(event["end"], span.end) - max(event["start"], span.start)
-    if event["label"] != span.label or shared <= 0:
+    if event["label"] != span.label or shared <= 0 or not span.is_of(event["body"]):
         return 0.0
     return shared / (max(event["end"], span.end) - min(event["start"], span.start))
 

@@ -84,9 +84,7 @@ def _assign(span: Span, tracks: list[_Track], name: str) -> None:
             if best is None or movement > best[0]:
                 best = movement, track, first, end
     if best is None:
-        who = "nobody is" if span.body is None else f"body {span.body!r} is not"
-        when = f" at {span.start:g} to {span.end:g} s" if np.isfinite(span.start) else ""
-        raise BadRecording(f"{name}: {who} in view for two frames of {span.label!r}{when}")
+        raise BadRecording(f"{name}: {span.not_in_view()}")
     best[1].spans.append((best[2], best[3], span.label))
 
 

@@ -9,17 +9,15 @@ import numpy as np
 
 from kinact_core.errors import BadRecording
 from kinact_core.frames import Body
-from kinact_core.joints import JOINTS, PARENTS, STANDARD_POSE, Floats, indices
+from kinact_core.joints import JOINTS, PARENTS, STANDARD_POSE, Floats
 
 _UNITS = {"metres": 1.0, "centimetres": 0.01, "millimetres": 0.001}
 _SIZES = (0.35, 1.8)  # from a small child to a tall adult, against the standard pose
 _LONG_BONE = 0.15  # metres
+_FLAT = 0.005  # metres, along any axis
+_NEAREST = 0.3  # metres: the sensor sees nothing closer
 _FEWEST_BONES = 4
 _SAMPLE, _SAMPLES = 120, 100  # bodies judged together; samples tried before giving up
-_LOW, _HIGH = (
-    indices(["SpineBase", "HipLeft", "HipRight"]),
-    indices(["ShoulderLeft", "ShoulderRight"]),
-)
 
 
 class NotABody(BadRecording):
@@ -27,10 +25,14 @@ class NotABody(BadRecording):
 
 
 class Space(NamedTuple):
-    """Multiplying by `factors` gives metres in the Kinect's camera space."""
+    """How to get metres in the Kinect's camera space. It has notes if that changes anything."""
 
-    factors: Floats
+    axes: tuple[int, int, int] = (0, 1, 2)
+    factors: tuple[float, float, float] = (1, 1, 1)
     notes: tuple[str, ...] = ()
+
+    def convert(self, body: Body) -> Body:
+        return Body(body.id, body.joints[:, self.axes] * self.factors, body.states)
 
 
 def find_space(bodies: Iterable[Body]) -> Space:
@@ -47,12 +49,12 @@ def find_space(bodies: Iterable[Body]) -> Space:
                 fault = fault or error
     if fault:
         raise fault
-    return Space(np.ones(3))
+    return Space()
 
 
 def space_of(poses: Floats) -> Space:
     """For one body's (frames, 25, 3). Raises `NotABody` with the reason."""
-    there = np.isfinite(poses).all(axis=-1) & poses.any(axis=-1)
+    there: Any = np.isfinite(poses).all(axis=-1) & poses.any(axis=-1)
     bones = _bones(poses, there)
     ratios = [length / standard for _, _, length, standard in bones if standard > _LONG_BONE]
     if len(ratios) < _FEWEST_BONES:
@@ -77,13 +79,16 @@ def space_of(poses: Floats) -> Space:
             f"{JOINTS[above]} to {JOINTS[joint]} at {metres:.2f} m; "
             "do the columns hold the joints in another order?"
         )
-    factors = np.full(3, _UNITS[unit])
-    notes = [] if unit == "metres" else [f"{unit}, from the bone lengths"]
-    if _upside_down(poses, there):
-        across = np.nansum(np.diff(poses[:, _HIGH, 0]))
-        factors *= (-1 if across < 0 else 1, -1, 1)
-        notes.append("y points down, as in a depth camera's space, and the person faces the sensor")
-    return Space(factors, tuple(notes))
+    poses = np.where(there[..., None], poses * _UNITS[unit], np.nan)
+    if np.min(np.nanmax(poses, axis=(0, 1)) - np.nanmin(poses, axis=(0, 1))) < _FLAT:
+        raise NotABody(
+            "the body is flat: are these picture coordinates, or is 2,503 a thousand separator?"
+        )
+    axes, (x, y, z), notes = _orientation(poses)
+    if unit != "metres":
+        notes.insert(0, f"{unit}, from the bone lengths")
+    metres = _UNITS[unit]
+    return Space(axes, (x * metres, y * metres, z * metres), tuple(notes))
 
 
 def _bones(poses: Floats, there: Any) -> list[tuple[int, int, float, float]]:
@@ -99,9 +104,31 @@ def _bones(poses: Floats, there: Any) -> list[tuple[int, int, float, float]]:
     return bones
 
 
-def _upside_down(poses: Floats, there: Any) -> bool:
-    low, high = poses[:, _LOW][there[:, _LOW]], poses[:, _HIGH][there[:, _HIGH]]
-    if not (len(low) and len(high)):
-        return False
-    spine = high.mean(axis=0) - low.mean(axis=0)
-    return bool(spine[1] < -0.7 * np.linalg.norm(spine))
+def _orientation(poses: Floats) -> tuple[tuple[int, int, int], Floats, list[str]]:
+    """Axes and signs that stand the body upright. What a Kinect could have seen is left alone."""
+
+    def mean(*parts: str) -> Floats:
+        points = poses[:, [name.startswith(parts) for name in JOINTS]].reshape(-1, 3)
+        points = points[~np.isnan(points[:, 0])]
+        return np.asarray(points.mean(axis=0) if len(points) else np.full(3, np.nan))
+
+    spine = mean("Shoulder") - mean("Hip", "SpineBase")
+    up = spine / (np.linalg.norm(spine) + 1e-9)
+    right = mean("ShoulderRight") - mean("ShoulderLeft")
+    in_range = np.nanpercentile(poses[..., 2], 5) > _NEAREST
+    axes, signs, notes = (0, 1, 2), np.ones(3), []
+    if up[2] > 0.7 and not in_range:  # in range, it is someone lying down
+        axes, notes = (0, 2, 1), ["z points up"]
+    elif up[1] < -0.7:
+        signs[:2], notes = -1, ["y points down, as in a depth camera's space"]
+    elif in_range and not right[0] < 0:  # a Kinect takes everyone to be facing it
+        return axes, signs, notes
+    # Hands are in front of the shoulders, and feet of the ankles. If not, it is a mirror image.
+    ahead = np.nansum(
+        [mean("Wrist", "Hand") - mean("Shoulder"), mean("Foot") - mean("Ankle")], axis=0
+    )
+    up, right, ahead, middle = (v[list(axes)] * signs for v in (up, right, ahead, mean("")))
+    if np.cross(up, right) @ ahead < -0.01:
+        signs[2 if middle[2] < 0 else 0] *= -1
+        notes.append("one axis is reversed, since the hands and feet would point backwards")
+    return axes, signs, notes

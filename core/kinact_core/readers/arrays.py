@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import permutations
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -18,8 +19,8 @@ _SIZES = {"t": range(1, 1 << 40), "b": range(1, MAX_BODIES + 1), "j": (25, 20), 
 
 def readings(path: Path) -> list[Reading]:
     try:
-        array = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (ValueError, EOFError, SyntaxError) as error:
+        array: Floats = np.lib.format.open_memmap(path, mode="r")
+    except (ValueError, EOFError, SyntaxError, TokenError, TypeError, OverflowError) as error:
         raise BadRecording(f"not an array of numbers ({error})") from None
     found = []
     if array.dtype.kind in "fiu":

@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, pairwise
 
 from kinact_core.errors import BadRecording
 from kinact_core.frames import MAX_BODIES, Frame
@@ -17,12 +17,19 @@ UNITS = {
     "microseconds": 1e-6,
     "ticks of 100 ns": 1e-7,
     "nanoseconds": 1e-9,
+    "days": 86400.0,
 }
+# A sensor's usual rates come first, so that a step of 333333 is ticks, not slow microseconds.
+_RATES = ((4, 40), (40, 600), (0.4, 4))
+_LONGEST_SKIP = 8  # the most by which frame numbers usually go up
+_COARSEST_TICK = 2.0  # seconds
+_NO_CLOCK = f"{KINECT_FPS:g} frames/s, as the file has no clock"
+_WAY_OUT = "--fps gives the frame rate in its place"
 _SAMPLE = 1000  # rows from which the clock is judged
 _SAME_FRAME = 0.012  # seconds: the bodies of one frame are often stamped one after the other
 _DAY = 86400
 _CLOCK_TEXT = re.compile(
-    r"(?:(\d+) days?[,.]? )?(?:(\d+):)?(\d+):(\d+)(?:[.,:](\d+))?\s*([ap]m)?", re.IGNORECASE
+    r"(?:(\d+) days?[,.]? )?(?:(\d+):)?(\d+):(\d+)(?:([.,:])(\d+))?\s*([ap]m)?", re.IGNORECASE
 )
 
 
@@ -33,34 +40,52 @@ def parse_time(text: str) -> float:
     if not (match := _CLOCK_TEXT.search(text)):
         raise ValueError(text)
     days, hours, minutes, seconds = (int(part or 0) for part in match.groups()[:4])
-    if match[6]:
-        hours = hours % 12 + 12 * (match[6].lower() == "pm")
-    return days * _DAY + hours * 3600 + minutes * 60 + seconds + float(f"0.{match[5] or 0}")
+    if not match[2] and (match[7] or re.search(r"\d[-/.]\d+[-/.]\d", text)):
+        hours, minutes, seconds = minutes, seconds, 0  # beside a date, 14:59 is a time of day
+    if match[7]:
+        hours = hours % 12 + 12 * (match[7].lower() == "pm")
+    # After a colon come whole milliseconds, which loggers often do not pad.
+    fraction = (match[6] or "0").zfill(3 if match[5] == ":" else 0)
+    return days * _DAY + hours * 3600 + minutes * 60 + seconds + float(f"0.{fraction}")
 
 
 def to_frames(
     rows: Iterator[Row], unit: str | None, fps: float | None
 ) -> tuple[Iterator[Frame], list[str]]:
-    """Also returns what was assumed. `fps` is for rows that have no usable clock."""
+    """Also returns what was assumed. `fps` takes the place of the rows' clock."""
+    if fps:
+        return _counted(rows, fps), []
     sample = list(islice(rows, _SAMPLE))
     rows, steps = chain(sample, rows), _steps(sample)
     forward = [step for step in steps if step > 0]
-    step = statistics.median(forward) if forward else math.nan
-    coarse = len(forward) < 0.6 * len(steps)  # most frames share their time with the one before
-    if forward and unit is None and not coarse and step <= 4 and all(s % 1 == 0 for s in forward):
-        rows, forward = (row._replace(time=None, number=row.time) for row in rows), []
     if not forward:
-        rate = fps or KINECT_FPS
-        return _counted(rows, rate), [f"{rate:g} frames/s, as the file has no clock"]
+        numbers = [b - a for a, b in pairwise(row.number or 0 for row in sample) if b > a]
+        if numbers and statistics.median(numbers) > _LONGEST_SKIP:  # a clock, called `frame`
+            return to_frames(
+                (row._replace(time=row.number, number=None) for row in rows), None, None
+            )
+        return _counted(rows, KINECT_FPS), [_NO_CLOCK]
+    if sum(step < 0 for step in steps) > max(2, len(steps) / 100):
+        raise BadRecording(f"its time keeps falling back, so it is no clock; {_WAY_OUT}")
+    step = statistics.median(forward)
+    coarse = len(forward) < 0.6 * len(steps)  # most frames share their time with the one before
+    if unit is None and not coarse and step <= 4 and all(each % 1 == 0 for each in forward):
+        numbered = (row._replace(number=row.time) for row in rows)
+        return _counted(numbered, KINECT_FPS), [_NO_CLOCK]
 
-    notes = ["the file's own clock, not the given frame rate"] if fps else []
+    usual = step * len(forward) / len(steps) if coarse else step
+    notes = []
     if unit is None:
-        unit = _guess_unit(step * len(forward) / len(steps) if coarse else step)
+        unit = _guess_unit(usual)
         notes.append(f"time in {unit}, from the size of its steps")
+    tick = min(forward) * UNITS[unit]
+    if coarse and tick > _COARSEST_TICK:
+        return _counted(rows, KINECT_FPS), [f"{KINECT_FPS:g} frames/s, as the clock is too coarse"]
+    if not _RATES[-1][0] <= (rate := 1 / (usual * UNITS[unit])) < _RATES[1][1]:
+        raise BadRecording(f"its time, in {unit}, gives {rate:.3g} frames/s; {_WAY_OUT}")
     rows = _in_seconds(rows, UNITS[unit])
     if not coarse:
         return _grouped(rows, by_time=True), notes
-    tick = min(forward) * UNITS[unit]
     notes.append(f"frames evenly spaced within each {tick:.3g} s, as the clock is no finer")
     return _spread(_grouped(rows, by_time=False), tick), notes
 
@@ -78,23 +103,25 @@ def _steps(rows: list[Row]) -> list[float]:
 
 
 def _guess_unit(step: float) -> str:
-    """A sensor's usual rates first, so that a step of 333333 is ticks, not slow microseconds."""
-    for slowest, fastest in ((4, 40), (40, 1000), (0.4, 4)):
+    for slowest, fastest in _RATES:
         for unit, seconds in UNITS.items():
             if slowest <= 1 / (step * seconds) < fastest:
                 return unit
-    raise BadRecording(f"time advances by {step:g} a frame, which fits no usual unit")
+    raise BadRecording(f"its time advances by {step:g} a frame, which fits no unit; {_WAY_OUT}")
 
 
 def _in_seconds(rows: Iterable[Row], seconds: float) -> Iterator[Row]:
-    last, days = -math.inf, 0
+    last, shift = math.nan, 0.0
     for bodies, time, number, slot in rows:
-        if time is None:
+        if time is None or not math.isfinite(time):
             raise BadRecording(f"the frame after the one at {last:g} s has no time")
         time *= seconds
-        days += last > _DAY - 60 and time < 60  # a time of day, past midnight
+        if time < 2 and (3598 < last < 3600 or _DAY - 2 < last < _DAY):
+            shift += round(last, -2)  # mm:ss, past the hour; or a time of day, past midnight
+        elif 59 < last % 100 < 60 and time % 100 < 1 and time > last:  # HHmmssfff, past a minute
+            shift += (last - last % 100 + 60) - (time - time % 100)
         last = time
-        yield Row(bodies, round(time + days * _DAY, 6), number, slot)
+        yield Row(bodies, round(time + shift, 6), number, slot)
 
 
 def _counted(rows: Iterable[Row], fps: float) -> Iterator[Frame]:
@@ -108,25 +135,23 @@ def _counted(rows: Iterable[Row], fps: float) -> Iterator[Frame]:
 
 def _grouped(rows: Iterable[Row], by_time: bool) -> Iterator[Frame]:
     """Rows make one frame until the time or number moves on, or a body comes round again."""
-    frame, number = None, None
+    frame, last = None, Row([])
     slots: set[str] = set()
     for row in rows:
         time = math.nan if row.time is None else row.time
         again = row.slot in slots and (bool(row.bodies) or not by_time)
-        if frame and row.slot is not None and not again and row.number == number:
-            together = not abs(time - frame.t) > _SAME_FRAME
-        else:
-            together = False
-        if frame and together:
+        partial = row.slot is not None and last.slot is not None and row.number == last.number
+        if frame and partial and not again and not abs(time - frame.t) > _SAME_FRAME:
             frame.bodies.extend(row.bodies)
         else:
             if frame:
                 yield frame
-            frame, number, slots = Frame(time, list(row.bodies)), row.number, set()
+            frame, slots = Frame(time, list(row.bodies)), set()
         if len(frame.bodies) > MAX_BODIES:
             raise BadRecording(f"a frame has more than {MAX_BODIES} bodies")
         if row.slot is not None and (row.bodies or not by_time):
             slots.add(row.slot)
+        last = row
     if frame:
         yield frame
 

@@ -9,6 +9,7 @@ from kinact_core.errors import BadRecording
 from kinact_core.joints import JOINTS
 from kinact_core.readers.cells import Cells, Sheet
 from kinact_core.readers.columns import INFERRED, STATES, Columns, Skeleton, squash, state_key
+from kinact_core.readers.headerless import as_numbers, find_roles, rises
 
 _FEWEST_JOINTS = 5
 # The names of the Kinect v1 SDK, Azure Kinect and OpenNI. The v1 `Spine` is no SpineMid.
@@ -37,19 +38,22 @@ _STATE = re.compile(r"(.*?)(trackingstate|tracking|tracked|state|status|(?:is)?i
 _TIME = re.compile(r"t(s|ms|us|ns|sec)?|ms|sec(ond)?s?|date|.*(time|stamp|elapsed|millis|ticks).*")
 _CLOCK_CELL = re.compile(r"\d+[.,]?\d*([eE][-+]?\d+)?|[-.]\d.*|.*\d:\d.*")
 _NUMBER = re.compile(r"frames?(n[or]?|num(ber)?|id|idx|index|count(er)?)?")
-_BODY = re.compile(r"(tracking|track|body|person|user|skeleton|player)(id|index|idx|no|number)?|id")
+_BODY = re.compile(
+    r"(tracking|track|body|person|user|skeleton|player|subject|participant|actor)+"
+    r"(id|index|idx|no|number)?|id"
+)
 _TIME_UNITS = {
     "milliseconds": r".*(milli.*|msecs?|(?<!sta)ms)",
-    "microseconds": r".*(micro.*|usecs?|us)",
+    "microseconds": r".*(micro.*|usecs?|(^t|time|stamp|in)us)",
     "ticks of 100 ns": r".*(100ns)",
-    "nanoseconds": r".*(nano.*|ns)",
+    "nanoseconds": r".*(nano.*|(^t|time|stamp|in)ns)",
     "seconds": r".*(secs?|seconds?)",
 }
 
 
 def named_columns(sheet: Sheet) -> list[Columns]:
     """One `Columns` for each kind of xyz that the joints have; none if no header names them."""
-    lines = [(at, cells) for at, cells in sheet.top if not _is_data(cells)]
+    lines = [(at, _aligned(cells, sheet)) for at, cells in sheet.top if not _is_data(cells)]
     headers = list(lines)
     for (_, upper), (at, lower) in pairwise(lines):
         headers += [(at, _merged(upper, lower)), (at, _merged(lower, upper))]
@@ -70,6 +74,15 @@ def named_columns(sheet: Sheet) -> list[Columns]:
 
 def _size(columns: Columns) -> int:
     return sum(len(skeleton.joints) for skeleton in columns.skeletons)
+
+
+def _aligned(header: Cells, sheet: Sheet) -> Cells:
+    """NumPy puts a `#` before the names, and R puts a row name before the values."""
+    row = sheet.sample[0][1]
+    if header[0].strip() == "#" and len(header) == len(row) + 1:
+        return header[1:]
+    named_rows = len(row) == len(header) + 1 and row[0].isdecimal() and row[-1].strip()
+    return ["", *header] if named_rows else header
 
 
 def _is_data(cells: Cells) -> bool:
@@ -116,6 +129,8 @@ def _columns(sheet: Sheet, line: int, names: list[str]) -> Iterator[Columns]:
         word = next(word for word in spellings if word in name)
         joint, rest = spellings[word], _FILLER.sub("", name.replace(word, "", 1))
         body, rest = re.sub(r"\D", "", rest), re.sub(r"\d", "", rest)
+        if not body and (letter := re.fullmatch(r"([a-f])([xyz]|\w*state)", rest)):
+            body, rest = letter.groups()
         if state := _STATE.fullmatch(rest):
             if (body, joint) not in states or state[2] == "trackingstate":  # not HandLeftState
                 states[body, joint] = column, state[2]
@@ -128,7 +143,7 @@ def _columns(sheet: Sheet, line: int, names: list[str]) -> Iterator[Columns]:
             s for body, axes in bodies.items() if (s := _skeleton(sheet, body, axes, states))
         ]
         if skeletons:
-            time = _time_column(sheet, others)
+            time = _time_column(sheet, others, min(skeletons[0].xyz))
             yield Columns(
                 layout=f"table:{kind or 'position'}",
                 first_line=next(
@@ -167,12 +182,23 @@ def _skeleton(
     return Skeleton(body or "1", len(JOINTS), joints, xyz, columns, meanings)
 
 
-def _time_column(sheet: Sheet, names: dict[int, str]) -> int | None:
-    """The finest of the clocks: a date often stands beside a time."""
+def _time_column(sheet: Sheet, names: dict[int, str], first_joint: int) -> int | None:
+    """The finest clock that rises: a date, or a time since the last frame, often stands beside it.
+
+    With no name to go by, as for pandas' index, it is a rising column before the joints.
+    """
     clocks = [column for column, name in names.items() if _TIME.fullmatch(name)]
-    clocks = [c for c in clocks if any(map(_CLOCK_CELL.fullmatch, sheet.column(c)))]
-    finest = max(clocks, key=lambda column: len(set(sheet.column(column))), default=None)
-    return finest if finest is not None and len(set(sheet.column(finest))) > 1 else None
+    clocks = [c for c in clocks if len(set(filter(_CLOCK_CELL.fullmatch, sheet.column(c)))) > 1]
+    if not clocks:
+        unknown = {
+            c: sheet.column(c) for c, name in names.items() if c < first_joint and not _role(name)
+        }
+        return find_roles(unknown)[0]
+
+    def merit(column: int) -> tuple[bool, int]:
+        return rises(as_numbers(sheet.column(column)) or []), len(set(sheet.column(column)))
+
+    return max(clocks, key=merit)
 
 
 def _time_unit(sheet: Sheet, column: int, name: str) -> str | None:

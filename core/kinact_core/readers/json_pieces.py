@@ -6,10 +6,12 @@ Streaming parsers build every value on the way, and are too slow for an hour of 
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from pydantic_core import from_json
 
 from kinact_core.errors import BadMessage, BadRecording
 
@@ -18,16 +20,22 @@ T = TypeVar("T")
 _CHUNK = 1 << 18
 _MAX_OBJECT = 1 << 20
 _BETWEEN = b", \t\r\n"
-# Up to the array: the file itself, or the first field of a wrapper that may hold frames.
-_ARRAY = re.compile(
-    rb'\[|\{(?:(?!"(?:bodies|joints)").)*?"\w*(?:frames|data|records)"\s*:\s*\[',
-    re.DOTALL | re.IGNORECASE,
-)
+# The field of a wrapper that holds the frames, by its most likely names first.
+_ARRAYS = [
+    re.compile(rb'(?is)\{(?:(?!"(?:bodies|joints)").)*?"%s"\s*:\s*\[(?=\s*[%s])' % field)
+    for field in ((b"frames", rb"^\d"), (rb"(?!bodies|joints)\w+", rb"{"))
+]
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
 
 
-def has_array(head: bytes) -> bool:
-    return _ARRAY.match(head) is not None
+def find_array(head: bytes) -> int:
+    """Where the items of the frames' array begin, or 0 for a file of one object after another."""
+    if head.startswith(b"["):
+        return 1
+    with suppress(ValueError, TypeError):
+        if "bodies" in from_json(head.partition(b"\n")[0]):
+            return 0
+    return next((found.end() for array in _ARRAYS if (found := array.match(head))), 0)
 
 
 def read_objects(path: Path, parse: Callable[[bytes], T]) -> Iterator[T]:
@@ -35,8 +43,8 @@ def read_objects(path: Path, parse: Callable[[bytes], T]) -> Iterator[T]:
     with path.open("rb") as file:
         text = file.read(_CHUNK)
         start = _START.match(text).end()  # type: ignore[union-attr]  # it matches nothing too
-        array = _ARRAY.match(text, start)
-        done, count = array.end() if array else start, 0
+        array = find_array(text[start:])
+        done, count = start + array, 0
         offset = 0  # of `text` in the file
 
         def fault(cause: object) -> BadRecording:

@@ -39,7 +39,7 @@ class _Record(msgspec.Struct, rename="camel", gc=False):
     t: float | None = None
 
 
-_decode_record = msgspec.json.Decoder(_Record).decode
+_decode_record = msgspec.json.Decoder(_Record | list[_Record]).decode
 
 
 def kinect2(path: Path) -> list[Reading]:
@@ -47,7 +47,8 @@ def kinect2(path: Path) -> list[Reading]:
 
 
 def _kinect2_row(piece: bytes) -> Row:
-    record, time = _decode_record(piece), None
+    decoded, time = _decode_record(piece), None
+    record = _Record(bodies=decoded) if isinstance(decoded, list) else decoded
     while True:
         for stamp in record.record_timestamp, record.timestamp, record.time, record.t:
             if time is None and stamp is not None:

@@ -64,14 +64,16 @@ def _rows(sheet: Sheet, columns: Columns) -> Iterator[Row]:
             elif len(cells) > widest and any(map(str.strip, cells[widest:])):
                 raise ValueError(f": {len(cells)} fields, where the table has {widest}")
             slot = None if columns.body is None else cells[columns.body].strip()
+            bodies = [body for read in readers if (body := read(cells, slot))]
             yield Row(
-                [body for read in readers if (body := read(cells, slot))],
+                bodies,
                 _field(cells, columns.time, parse_time, "a time"),
                 _field(cells, columns.number, float, "a frame number"),
-                slot,
+                bodies[0].id if bodies and len(readers) == 1 else slot,
             )
         except ValueError as error:
-            raise BadRecording(f"line {line}{error}") from None
+            if cells not in (top for _, top in sheet.top):  # files joined end to end repeat it
+                raise BadRecording(f"line {line}{error}") from None
 
 
 def _field(cells: Cells, at: int | None, parse: Callable[[str], float], what: str) -> float | None:
