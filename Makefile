@@ -20,6 +20,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/network.py
 	$(BIN)/python benchmarks/serving.py
 	$(BIN)/python benchmarks/reading.py
+	$(BIN)/python benchmarks/dashboard.py
 	$(BIN)/python benchmarks/endurance.py
 
 $(READY): pyproject.toml constraints.txt

@@ -26,8 +26,8 @@ from kinact_core.writing import write_frames
 KINACT = str(Path(sys.executable).with_name("kinact"))
 
 
-def exercising(seconds: float, seed: int = 0) -> Iterator[Frame]:
-    person = SimulatedPerson(seed)
+def exercising(seconds: float, seed: int = 0, fps: float = 30) -> Iterator[Frame]:
+    person = SimulatedPerson(seed, fps=fps)
     return takewhile(lambda frame: frame.t < seconds, person.perform(person.routine()))
 
 

@@ -1,9 +1,11 @@
 import os
+import shutil
 from pathlib import Path
 
 import httpx
 import hypothesis
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from kinact_core.writing import write_frames
 from kinact_models.cpu_engine import CpuEngine
@@ -43,6 +45,21 @@ def recording(frames, tmp_path_factory):
 def server():
     with Server("--allow-origin", "https://game.example") as running:
         yield running
+
+
+@pytest.fixture
+def page():
+    """A page in a real Chromium. `page.errors` collects what its console complains of."""
+    need(shutil.which("chromium"), "chromium on PATH")
+    expect.set_options(timeout=20_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.errors = []
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("console", lambda m: page.errors.append(m.text) if m.type == "error" else None)
+        yield page
+        browser.close()
 
 
 @pytest.fixture(scope="session")

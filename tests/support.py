@@ -87,8 +87,8 @@ def until(socket, kind):
 class Server:
     """`kinact serve` on loopback, ready when this returns."""
 
-    def __init__(self, *arguments, port=0):
-        command = [KINACT, "serve", "--port", str(port), "--device", "cpu", *map(str, arguments)]
+    def __init__(self, *arguments, port=0, command="serve"):
+        command = [KINACT, command, "--port", str(port), "--device", "cpu", *map(str, arguments)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         ready = next(text for text in self.process.stdout if text.startswith("Ready"))
         self.url = re.search(r"http://\S+", ready)[0]

@@ -39,7 +39,7 @@ def test_replay_prints_the_labels_and_then_the_events(server, recording):
 
 
 def test_the_demo_says_that_it_is_simulated_and_counts():
-    result = kinact("demo", "--seconds", 20, "--speed", 0, "--port", 0)
+    result = kinact("demo", "--seconds", 20, "--speed", 0, "--port", 0, "--no-browser")
     assert (result.returncode, result.stderr) == (0, "")
     assert "simulated" in result.stdout
     assert "repetition 2" in result.stdout

@@ -1,15 +1,14 @@
 import functools
 import os
-import shutil
 import subprocess
 import sys
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from support import eventually, line, need, simulate, together
+from support import eventually, line, simulate, together
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -33,21 +32,15 @@ def test_the_python_example_reacts(server, http):
             game.kill()
 
 
-def test_the_web_page_scores_two_players(server, frames):
-    need(shutil.which("chromium"), "chromium on PATH")
+def test_the_web_page_scores_two_players(server, frames, page):
     second = simulate([2.0, "side_tap_left", 20.0], 1, body="second", position=(1, 0, 3))
     handler = functools.partial(SimpleHTTPRequestHandler, directory=EXAMPLES)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site, sync_playwright() as playwright:
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
-        page, errors = (
-            playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(),
-            [],
-        )
-        page.on("pageerror", lambda error: errors.append(error))
         address = f"127.0.0.1:{site.server_port}/two_players.html"
         page.goto(f"http://{address}?server=127.0.0.1:{server.port}&stream=game")
         expect(page.get_by_role("status").last).to_have_text("Waiting for the sensor…")
         server.stream("game", together(frames, second))
         expect(page.locator("output")).to_have_text(["3", "1"])
         site.shutdown()
-    assert errors == []
+    assert page.errors == []

@@ -1,3 +1,4 @@
+import json
 import socket
 
 import psutil
@@ -57,7 +58,7 @@ def test_classify_sees_only_the_fraction(http):
         ("/v1/detect", {}, 400, "empty"),
         ("/v1/detect", {"content": b"\x89PNG\r\n\x00\x00"}, 400, "not a recording"),
         ("/v1/detect", {"content": '{"t":0,"bodies":[]}\n\n{"t":1}'}, 400, "line 3: bodies"),
-        ("/v1/detect", {"json": {"frames": [{"t": 0, "bodies": []}, {}]}}, 400, "frames[1].t"),
+        ("/v1/detect", {"json": {"frames": [{"t": 0, "bodies": []}, {}]}}, 400, "frames[1]: t"),
         ("/v1/detect", {"content": '{"frames": [{"t": 0, '}, 400, "not JSON"),
         ("/v1/detect", {"json": {"frames": []}}, 400, "no frames"),
         ("/v1/detect", {"files": {"upload": b"{}"}}, 400, "file"),
@@ -77,6 +78,13 @@ def test_an_error_has_a_code_and_names_the_cause(http, path, upload, status, wor
     assert response.status_code == status
     assert set(response.json()) == {"code", "message"}
     assert words in response.json()["message"]
+
+
+def test_blank_parameters_and_unknown_fields_are_ignored(http, frames):
+    extra = {"data": [{}], "floorClipPlane": [0, 1, 0, 1], "timestamp_usec": 1}
+    lines = "\n".join(json.dumps(extra | frame_message(frame)) for frame in frames)
+    for upload in {"content": lines}, {"json": {"metadata": [{"a": 1}]} | document(frames)}:
+        assert http.post("/v1/detect?model=&min_confidence=", **upload).json()["counts"] == COUNTS
 
 
 def test_a_huge_upload_is_refused_before_it_is_sent(server):

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from kinact.connection import Messages
     from kinact_core.frames import Frame
+    from kinact_server.demo import Demo
     from kinact_server.service import Service
 
 _DEFAULT_PORT = 8000
@@ -42,7 +43,7 @@ def serve(
     from kinact_server.origins import is_loopback
 
     async def announce(url: str) -> None:
-        say(f"Ready at {url} (Ctrl-C stops it)")
+        say(f"Ready at {url} (the dashboard; Ctrl-C stops it)")
         await asyncio.Event().wait()
 
     listener = server.listen(host, port)
@@ -66,20 +67,25 @@ def demo(
     device: options.Device = "auto",
     seconds: Annotated[float | None, Option(min=0, help="Stop after this long.")] = None,
     speed: options.Speed = 1.0,
+    browser: Annotated[bool, Option(help="Open the dashboard.")] = True,
 ) -> None:
-    """Run a server and a simulated person, and print the exercises as they happen."""
+    """Run a server, its dashboard and a simulated person."""
     from kinact import AsyncClient, paced
     from kinact_core.errors import Unavailable
     from kinact_core.simulation import SimulatedPerson
     from kinact_server import serve as server
+    from kinact_server.demo import Demo
 
-    person = SimulatedPerson()
+    person, controls = SimulatedPerson(), Demo()
     frames = _recording(file) if file else person.perform(person.routine())
 
     async def play(url: str) -> None:
         who = f"Playing {file}" if file else "This is a simulated person, not a recording"
-        say(f"Ready at {url} (Ctrl-C stops it)\n{who}.")
-        await show_all(AsyncClient(url).send(paced(_first(frames, seconds), speed)))
+        say(f"Ready at {url} (the dashboard; Ctrl-C stops it)\n{who}.")
+        if browser:
+            _open_browser(url)
+        source = paced(controls.disturbed(_first(frames, seconds)), speed)
+        await show_all(AsyncClient(url).send(source, controls.stream))
 
     try:
         listener = server.listen("127.0.0.1", _DEFAULT_PORT if port is None else port)
@@ -87,7 +93,7 @@ def demo(
         if port is not None:
             raise
         listener = server.listen("127.0.0.1", 0)
-    server.serve(_service(None, model, device), listener, play)
+    server.serve(_service(None, model, device, controls), listener, play)
 
 
 def replay(
@@ -122,7 +128,9 @@ async def show_all(messages: Messages) -> None:
             show_message(message)
 
 
-def _service(models: Path | None, model: str | None, device: str) -> Service:
+def _service(
+    models: Path | None, model: str | None, device: str, demo: Demo | None = None
+) -> Service:
     from kinact_models.devices import choose_device
     from kinact_server.catalogue import Catalogue
     from kinact_server.service import Service
@@ -131,7 +139,18 @@ def _service(models: Path | None, model: str | None, device: str) -> Service:
     if chosen.note:
         complain(chosen.note)
     say(f"Device: {chosen.name}. Models: {', '.join(catalogue.models)}. Warming up...")
-    return Service(catalogue, chosen.name)
+    return Service(catalogue, chosen.name, demo)
+
+
+def _open_browser(url: str) -> None:
+    import os
+    import sys
+    import threading
+    import webbrowser
+
+    # With no screen, Python would start a text browser over our own output.
+    if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
 
 def _recording(file: Path, layout: str | None = None, fps: float | None = None) -> Iterator[Frame]:

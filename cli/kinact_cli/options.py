@@ -41,7 +41,7 @@ Layout = Annotated[
     str | None, Option("--layout", help="How to read a file whose content allows two readings.")
 ]
 Fps = Annotated[
-    float | None, Option("--fps", help="Frames a second of a file with no clock. Default: 30.")
+    float | None, Option("--fps", help="Frames a second, in place of the file's clock or of 30.")
 ]
 
 

@@ -11,9 +11,10 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from kinact_core.errors import BadRequest, KinactError
-from kinact_server import rest, sockets
+from kinact_server import pages, rest, sockets
 from kinact_server.origins import OriginCheck
 from kinact_server.service import Service
 
@@ -29,10 +30,14 @@ def create_app(service: Service, host: str, allowed_origins: Collection[str] = (
     app.state.service = service
     app.include_router(rest.router)
     app.include_router(sockets.router)
+    app.include_router(pages.router)
+    if service.demo:
+        app.include_router(service.demo.router)
     # OriginCheck decides who gets in. This lets those pages read the reply, and others the refusal.
     app.add_middleware(
         CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["*"]
     )
+    app.add_middleware(_without_blank_parameters)
     handlers: dict[type[Exception], Any] = {
         KinactError: _refuse,
         RequestValidationError: _refuse_parameter,
@@ -43,6 +48,17 @@ def create_app(service: Service, host: str, allowed_origins: Collection[str] = (
     for kind, handler in handlers.items():
         app.add_exception_handler(kind, handler)
     return app
+
+
+def _without_blank_parameters(app: ASGIApp) -> ASGIApp:
+    """`?model=&fraction=` asks for the defaults."""
+
+    async def call(scope: Scope, receive: Receive, send: Send) -> None:
+        parts = scope.get("query_string", b"").split(b"&")
+        scope["query_string"] = b"&".join(part for part in parts if part.partition(b"=")[2])
+        await app(scope, receive, send)
+
+    return call
 
 
 async def _refuse(connection: HTTPConnection, error: KinactError) -> Response | None:

@@ -3,16 +3,17 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import RedirectResponse
 
+from kinact_core.errors import BadRequest
+from kinact_core.joints import JOINTS, PARENTS
 from kinact_core.messages import Classification, Counts, Detection, Models, Problem, Streams
-from kinact_models import offline
+from kinact_server import worker
 from kinact_server.service import TheService
 
 router = APIRouter(responses={"4XX": {"model": Problem}, 503: {"model": Problem}})
 
 Layout = Annotated[str | None, Query(description="Where the content allows two readings.")]
-Fps = Annotated[float | None, Query(description="For a file with no clock; 30 by default.")]
+Fps = Annotated[float | None, Query(description="In place of the file's clock, or of 30.")]
 
 _FILE = {"type": "string", "format": "binary"}
 _RECORDING: dict[str, Any] = {
@@ -54,7 +55,7 @@ async def classify(
     service.check_ready()
     name = service.catalogue.get(model).name
     reply = await service.workers.run(
-        request, offline.classify, name, fraction=fraction, layout=layout, fps=fps
+        request, worker.classify, name, fraction=fraction, layout=layout, fps=fps
     )
     return Response(reply, media_type="application/json")
 
@@ -73,9 +74,11 @@ async def detect(
     service.check_ready()
     name = service.catalogue.get(model).name
     lists = {part.strip() for value in include or () for part in value.split(",")} - {""}
+    if unknown := lists - {"frames", "predictions"}:
+        raise BadRequest(f"include: expected frames or predictions, got {min(unknown)!r}")
     reply = await service.workers.run(
         request,
-        offline.detect,
+        worker.detect,
         name,
         include=lists,
         min_confidence=min_confidence,
@@ -89,12 +92,17 @@ async def detect(
 async def models(service: TheService) -> Models:
     catalogue = service.catalogue
     loaded = [model.info for model in catalogue.models.values()]
-    return {"default": catalogue.default, "device": service.device, "models": loaded}
+    return {
+        "default": catalogue.default,
+        "device": service.device,
+        "models": loaded,
+        "skeleton": {"joints": list(JOINTS), "parents": list(PARENTS)},
+    }
 
 
 @router.get("/v1/streams")
 async def streams(service: TheService) -> Streams:
-    return {"streams": service.hub.streams()}
+    return {"streams": service.hub.streams(), "demo": service.demo.stream if service.demo else None}
 
 
 @router.post("/v1/streams/{name}/reset")
@@ -114,8 +122,3 @@ async def alive() -> dict[str, str]:
 async def ready(service: TheService) -> dict[str, str]:
     service.check_ready()
     return {"status": "ready"}
-
-
-@router.get("/", include_in_schema=False)
-async def home() -> RedirectResponse:
-    return RedirectResponse("docs")

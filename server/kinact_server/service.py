@@ -11,13 +11,14 @@ from kinact_models.devices import make_engine
 from kinact_models.offline import warm_up
 from kinact_server.batcher import Batcher
 from kinact_server.catalogue import Catalogue
+from kinact_server.demo import Demo
 from kinact_server.hub import Hub
 from kinact_server.uploads import Workers
 
 
 class Service:
-    def __init__(self, catalogue: Catalogue, device: str) -> None:
-        self.catalogue, self.device = catalogue, device
+    def __init__(self, catalogue: Catalogue, device: str, demo: Demo | None = None) -> None:
+        self.catalogue, self.device, self.demo = catalogue, device, demo
         self.hub = Hub()
         self.workers = Workers(catalogue.models)
         self.batchers: dict[str, Batcher] = {}

@@ -32,7 +32,7 @@ class Workers:
             process.terminate()
 
     async def run(self, request: Request, job: worker.Job, model: str, **options: Any) -> bytes:
-        """The JSON of `job(engine, frames, **options)` for the recording in the request's body."""
+        """The JSON that `job` makes of the recording in the request's body."""
         kind = request.headers.get("content-type", "")
         with tempfile.TemporaryDirectory(prefix="kinact-") as folder:
             path = Path(folder, "body")

@@ -5,7 +5,8 @@ import os
 import shutil
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,15 @@ import python_multipart
 from python_multipart.exceptions import FormParserError
 
 from kinact_core.errors import BadRequest
+from kinact_core.frames import Frame, frame_message
 from kinact_core.messages import encode
 from kinact_core.recordings import read_frames
+from kinact_models import offline
 from kinact_models.cpu_engine import CpuEngine
-from kinact_models.offline import warm_up
 from kinact_models.store import Model
 
-Job = Callable[..., Any]
+Job = Callable[..., str]
+Read = Callable[[], Iterator[Frame]]
 _engines: dict[str, CpuEngine] = {}
 
 
@@ -28,7 +31,7 @@ def prepare(models: dict[str, Model]) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     for name, model in models.items():
         _engines[name] = CpuEngine(model)
-        warm_up(_engines[name])
+        offline.warm_up(_engines[name])
     if hasattr(os, "nice"):
         os.nice(10)
 
@@ -36,8 +39,21 @@ def prepare(models: dict[str, Model]) -> None:
 def run(job: Job, model: str, path: Path, content_type: str, options: dict[str, Any]) -> bytes:
     if content_type.lower().startswith("multipart/form-data"):
         path = _file_of_form(path, content_type)
-    frames = read_frames(path, options.pop("layout"), options.pop("fps"))
-    return encode(job(_engines[model], frames, **options)).encode()
+    read = partial(read_frames, path, options.pop("layout"), options.pop("fps"))
+    return job(_engines[model], read, **options).encode()
+
+
+def classify(engine: CpuEngine, read: Read, fraction: float) -> str:
+    return encode(offline.classify(engine, read(), fraction))
+
+
+def detect(engine: CpuEngine, read: Read, include: set[str], min_confidence: float | None) -> str:
+    reply = encode(offline.detect(engine, read(), "predictions" in include, min_confidence))
+    if "frames" not in include:
+        return reply
+    # Frame by frame: as Python objects, an hour of them would take ten times their text.
+    frames = ",".join(encode(frame_message(frame)) for frame in read())
+    return f'{reply[:-1]},"frames":[{frames}]}}'
 
 
 def _file_of_form(path: Path, content_type: str) -> Path:

@@ -1,0 +1,86 @@
+// A recording that was dropped on the page: the server's view of it, and a play head.
+
+import { post } from "./api.js";
+import { Timeline } from "./timeline.js";
+
+const MAX_GAP = 2; // seconds; after a longer one, or a fall, the server's clock starts again
+
+export class Clip {
+  playing = true;
+  #tickedAt = null;
+
+  static async open(file, server, modelName) {
+    const model = server.models.find(({ name }) => name === (modelName ?? server.default));
+    const query = new URLSearchParams({ model: model.name });
+    const [detection, classification] = await Promise.all([
+      post(`v1/detect?${query}&include=frames,predictions`, file),
+      post(`v1/classify?${query}`, file).catch((error) => ({ refusal: error.message })),
+    ]);
+    return new Clip(file.name, model, detection, classification);
+  }
+
+  constructor(name, model, { frames, predictions, events }, classification) {
+    Object.assign(this, { name, events, classification, t: 0 });
+    this.timeline = new Timeline(model, model.min_confidence);
+    const stretches = joinClocks(frames);
+    this.timeline.frames = frames;
+    this.length = frames.at(-1).t;
+    let shift = shifter(stretches, 0);
+    for (const each of predictions) this.timeline.addPrediction({ ...each, t: each.t + shift(each.t) });
+    shift = shifter(stretches, MAX_GAP + 1); // several people's events end a little out of order
+    for (const event of events) {
+      const by = shift(event.end);
+      const times = ["start", "decided_at", "end"].map((key) => [key, event[key] + by]);
+      this.timeline.events.push({ ...event, ...Object.fromEntries(times) });
+    }
+  }
+
+  get state() {
+    return this.timeline.frameAt(this.t).bodies.length ? null : "nobody";
+  }
+
+  seek(t) {
+    this.t = Math.min(Math.max(t, 0), this.length);
+  }
+
+  toggle() {
+    this.playing = !this.playing;
+    if (this.playing && this.t >= this.length) this.t = 0;
+  }
+
+  /** Advance to `now`, in milliseconds. Time spent hidden is not played. */
+  tick(now) {
+    if (this.playing) this.seek(this.t + Math.min((now - (this.#tickedAt ?? now)) / 1000, 0.1));
+    this.#tickedAt = now;
+    this.playing &&= this.t < this.length;
+  }
+}
+
+/** Put the frames on one clock that starts at 0. Returns the stretches between the old one's jumps. */
+function joinClocks(frames) {
+  const stretches = [];
+  for (const frame of frames) {
+    let last = stretches.at(-1);
+    if (!last || frame.t < last.end || frame.t > last.end + MAX_GAP) {
+      const from = last ? last.end + last.shift + 0.5 : 0;
+      stretches.push((last = { start: frame.t, shift: from - frame.t }));
+    }
+    last.end = frame.t;
+    frame.t += last.shift;
+  }
+  return stretches;
+}
+
+/** For times that come in the recording's order: how far each moves. */
+function shifter(stretches, slack) {
+  let [at, previous] = [0, -Infinity];
+  const holds = ({ start, end }, t) => t >= start - 0.003 && t <= end + 0.003;
+  return (t) => {
+    if (t < previous - slack || !holds(stretches[at], t)) {
+      const next = stretches.findIndex((stretch, index) => index > at && holds(stretch, t));
+      if (next >= 0) at = next;
+    }
+    previous = t;
+    return stretches[at].shift;
+  };
+}

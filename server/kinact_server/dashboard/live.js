@@ -1,0 +1,122 @@
+// A stream on the server: the list of streams, and the watcher's connection.
+
+import { request, streamPath } from "./api.js";
+import { Timeline, WINDOW } from "./timeline.js";
+
+const POLL_MS = 1000;
+const SILENT_MS = 2000;
+
+export class Live {
+  name = new URLSearchParams(location.search).get("stream");
+  streams = [];
+  server = null; // the reply of /v1/models, or null while the server is away
+  reached = null; // null until the first attempt is over
+  demo = null; // the stream whose joints can be displaced
+  timeline = null;
+  t = 0;
+  #sending = false;
+  #run = null;
+  #socket = null;
+  #heardAt = 0;
+  #chosen = this.name !== null;
+  #paused = false;
+
+  constructor(changed) {
+    this.changed = changed;
+    document.addEventListener("visibilitychange", () => this.#connect());
+    this.#poll();
+  }
+
+  get info() {
+    return this.streams.find((stream) => stream.name === this.name);
+  }
+
+  /** Why there is nothing to show, or null. */
+  get state() {
+    if (this.reached === null) return "connecting";
+    if (!this.reached) return "no-server";
+    if (!this.#sending) return this.info ? "connecting" : this.timeline ? "sender-gone" : "no-stream";
+    if (performance.now() - this.#heardAt > SILENT_MS) return "silent";
+    return this.timeline.frames[0]?.bodies.length === 0 ? "nobody" : null;
+  }
+
+  choose(name) {
+    this.#chosen = true;
+    history.replaceState(null, "", `?${new URLSearchParams({ stream: name })}`);
+    this.#switchTo(name);
+  }
+
+  pause(paused) {
+    this.#paused = paused;
+    this.#connect();
+  }
+
+  #switchTo(name) {
+    this.#disconnect();
+    [this.name, this.timeline] = [name, null];
+    this.#connect();
+    this.changed();
+  }
+
+  async #poll() {
+    if (!document.hidden) {
+      try {
+        const options = { signal: AbortSignal.timeout(3 * POLL_MS) };
+        ({ streams: this.streams, demo: this.demo } = await request("v1/streams", options));
+        this.server ??= await request("v1/models", options);
+        this.reached = true;
+      } catch {
+        [this.reached, this.server, this.streams] = [false, null, []];
+      }
+      // Stay with a stream that has been shown: its counts are still worth reading.
+      if (!this.#chosen && !this.timeline && !this.info && this.streams.length) {
+        this.#switchTo(this.streams[0].name);
+      }
+      this.#connect();
+      this.changed();
+    }
+    setTimeout(() => this.#poll(), POLL_MS);
+  }
+
+  /** A tab that nobody sees has no connection, so it can build up no backlog. */
+  #connect() {
+    if (document.hidden || this.#paused || !this.reached || this.name === null) {
+      return this.#disconnect();
+    }
+    if (this.#socket) return;
+    const url = new URL(`${streamPath(this.name)}/watch?types=event,prediction,frame`, location.href);
+    url.protocol = url.protocol.replace("http", "ws");
+    this.#socket = new WebSocket(url);
+    this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    this.#socket.onclose = () => this.#disconnect();
+  }
+
+  #disconnect() {
+    if (!this.#socket) return;
+    this.#socket.onmessage = this.#socket.onclose = null;
+    this.#socket.close();
+    [this.#socket, this.#sending] = [null, false];
+    if (this.timeline) this.timeline.events = this.timeline.events.filter((event) => "end" in event);
+  }
+
+  #receive(message) {
+    const { timeline } = this;
+    if (message.type === "hello") {
+      if (timeline && message.run === this.#run) timeline.setCounts(message.counts_by_person);
+      else this.timeline = new Timeline(message.model, message.min_confidence, message.counts_by_person);
+      [this.#run, this.#sending, this.#heardAt] = [message.run, true, performance.now()];
+    } else if (message.type === "frame") {
+      if (message.t < this.t) timeline.keep(Infinity, Infinity); // the sender's clock fell
+      [timeline.frames, this.t, this.#heardAt] = [[message], message.t, performance.now()];
+      timeline.keep(this.t - WINDOW - 1, this.t + 0.003);
+    } else if (message.type === "prediction") {
+      timeline.addPrediction(message);
+    } else if (message.type === "event") {
+      timeline.addEvent(message);
+    } else if (message.type === "summary") {
+      this.#sending = false;
+      this.streams = this.streams.filter((stream) => stream.name !== this.name);
+    }
+    this.changed();
+  }
+}

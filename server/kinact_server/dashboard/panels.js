@@ -1,0 +1,103 @@
+// The parts of the page that are text: the current action, the counts, joints, and empty states.
+
+import { visibleLabels } from "./charts.js";
+import { $, element, jointText, labelText, percent, setChildren, setText } from "./text.js";
+import { DISTRUSTED, labelColour } from "./theme.js";
+
+const NAMED_SECONDS = 0.8; // a distrusted joint stays named this long, so that it can be read
+
+function stateText(state, { streamName, isClip }) {
+  // A name is shown in a command only if no shell could take it for more than a name.
+  const stream = /^\w[\w.-]*$/.test(streamName ?? "") && streamName !== "default" ? ` --stream ${streamName}` : "";
+  const options = (location.host === "127.0.0.1:8000" ? "" : ` --server ${location.origin}`) + stream;
+  const commands = `kinact capture${options}\nkinact replay FILE${options}`;
+  return {
+    connecting: ["Connecting…"],
+    "no-stream": ["No stream yet", "Send a Kinect or a recording to this server, or drop a recording on this page.", commands],
+    nobody: ["Nobody in view", isClip ? "" : "The sensor is running. Stand 1.5 to 4 m in front of it."],
+    silent: ["No frames are arriving", "The sender is connected. Check the sensor's USB and power cables."],
+    "sender-gone": ["The sender has stopped", "Its last counts are still shown. This page goes on when it is back.", commands],
+    "no-server": ["The server cannot be reached", "This page comes back by itself when the server does.", "kinact serve"],
+  }[state];
+}
+
+export function showState(view) {
+  $("#state").hidden = !view.state;
+  if (!view.state) return;
+  const texts = stateText(view.state, view);
+  [...$("#state").children].forEach((part, at) => setText(part, texts[at] ?? ""));
+}
+
+export function showAction({ timeline, t, person, state }) {
+  const prediction = state ? undefined : timeline?.latest(person, t);
+  const action = prediction && timeline.actionAt(person, t);
+  const counts = timeline?.countsAt(person, t) ?? new Map();
+  const label = action?.label ?? prediction?.label;
+  const moving = prediction && label !== "idle";
+
+  $("#now").classList.toggle("acting", Boolean(action));
+  const phase = action ? `Repetition ${(counts.get(label) ?? 0) + 1}` : moving ? "Not sure yet" : "No action";
+  setText($("#phase"), prediction ? `Person ${person} · ${phase}` : "Current action");
+  setText($("#body"), prediction ? `Body: ${prediction.body}` : "");
+  setText($("#action"), action ? labelText(label) : moving ? `${labelText(label)}?` : prediction ? "Idle" : "–");
+  for (const [id, value] of [["#confidence", prediction?.scores[label]], ["#progress", prediction?.progress]]) {
+    $(id).value = value ?? 0;
+    setText($(`${id}-text`), value === undefined ? "–" : percent(value));
+  }
+
+  const rows = (timeline?.model.labels.slice(1) ?? []).map((each) => [each, counts.get(each) ?? 0]);
+  setChildren($("#counts"), [rows, action?.label], () =>
+    rows.map(([each, count]) => {
+      const className = each === action?.label ? "current" : count ? "" : "none";
+      return element("li", { className }, element("b", {}, String(count)), labelText(each));
+    }),
+  );
+}
+
+/** A row of buttons, of which the one for `chosen` is pressed. */
+function showChoices(target, values, text, chosen, choose) {
+  setChildren(target, values, () => values.map((value) => element("button", { onclick: () => choose(value) }, text(value))));
+  values.forEach((value, at) => (target.children[at].ariaPressed = String(value === chosen)));
+}
+
+export function showPeople({ timeline, person }, choose) {
+  showChoices($("#people"), timeline?.people() ?? [], (number) => `Person ${number}`, person, choose);
+}
+
+export function showJoints({ timeline, t, person, joint }, choose) {
+  const joints = timeline?.model.joints ?? [];
+  const lately = timeline?.predictions(person, t - NAMED_SECONDS, t) ?? [];
+  const distrusted = joints.filter((_, at) => lately.some(({ trust }) => trust[at] < DISTRUSTED));
+  showChoices($("#joints"), joints, jointText, joint, choose);
+  joints.forEach((each, at) => $("#joints").children[at].classList.toggle("distrusted", distrusted.includes(each)));
+
+  $("#distrusted").classList.toggle("some", distrusted.length > 0);
+  const named = distrusted.map((each) => jointText(each).toLowerCase()).join(", ");
+  setText($("#distrusted"), named ? `Distrusted: ${named}` : lately.length ? "All joints trusted" : "No prediction");
+  const trust = lately.at(-1)?.trust[joints.indexOf(joint)];
+  setText($("#plotted"), joint ? `${jointText(joint)}\n${trust?.toFixed(2) ?? ""}` : "");
+}
+
+export function showScoreLegend(view) {
+  const entries = visibleLabels(view, 0.3).map((label) => [label, labelColour(view.timeline.model, label)]);
+  setChildren($("#score-legend"), entries, () =>
+    entries.map(([label, colour]) => {
+      const mark = element("i");
+      mark.style.background = colour;
+      return element("li", {}, mark, labelText(label));
+    }),
+  );
+}
+
+export function showStreams({ name, streams, info }) {
+  const names = [...new Set([...streams.map((stream) => stream.name), name ?? []].flat())].sort();
+  const text = (each) => (each === name && !info ? `${each} (not live)` : each);
+  setChildren($("#streams"), names.map(text), () =>
+    names.length ? names.map((each) => new Option(text(each), each)) : [new Option("none yet", "")],
+  );
+  $("#streams").disabled = !names.length;
+  if ($("#streams").value !== (name ?? "")) $("#streams").value = name ?? "";
+  setText($("#fps"), info ? info.fps.toFixed(0) : "–");
+  setText($("#latency"), info ? `${info.latency_ms.toFixed(1)} ms` : "–");
+  $("#reset").disabled = !info;
+}

@@ -1,0 +1,95 @@
+// What has happened in a stream or a recording. Every view draws from this, at some time `t`.
+
+export const WINDOW = 20; // seconds that the charts show
+const FRESH = 0.35; // seconds for which a prediction describes the present
+
+/** How many of `items`, which are in order of `t`, are at or before `t`. */
+function countUpTo(items, t) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (items[middle].t <= t) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export class Timeline {
+  frames = [];
+  events = []; // an open one has no `end`
+  #predictions = new Map(); // by person
+  #earlier = new Map(); // by person: the counts of events that are no longer kept
+
+  constructor(model, threshold, counts = {}) {
+    this.model = model;
+    this.threshold = threshold;
+    this.setCounts(counts);
+  }
+
+  /** The server's counts, which take in every event that has ended so far. */
+  setCounts(byPerson) {
+    const entries = Object.entries(byPerson);
+    this.#earlier = new Map(entries.map(([n, own]) => [Number(n), new Map(Object.entries(own))]));
+    for (const event of this.events) event.counted = "end" in event;
+  }
+
+  addPrediction(prediction) {
+    if (!this.#predictions.has(prediction.person)) this.#predictions.set(prediction.person, []);
+    this.#predictions.get(prediction.person).push(prediction);
+  }
+
+  addEvent(event) {
+    const last = this.events.findLastIndex((open) => open.id === event.id);
+    this.events[last < 0 ? this.events.length : last] = event;
+  }
+
+  /** Forget what is over at `start` or lies after `end`, so that memory stays flat. Counts stay. */
+  keep(start, end) {
+    for (const [person, own] of this.#predictions) {
+      own.splice(0, countUpTo(own, start));
+      if (!own.length) this.#predictions.delete(person);
+    }
+    const stays = (event) => !("end" in event) || (event.end > start && event.end <= end);
+    for (const event of this.events.filter((each) => !stays(each))) {
+      if (!this.#earlier.has(event.person)) this.#earlier.set(event.person, new Map());
+      tally(this.#earlier.get(event.person), event);
+    }
+    this.events = this.events.filter(stays);
+  }
+
+  frameAt(t) {
+    return this.frames[Math.max(countUpTo(this.frames, t) - 1, 0)];
+  }
+
+  predictions(person, start, end) {
+    const own = this.#predictions.get(person) ?? [];
+    return own.slice(countUpTo(own, start), countUpTo(own, end + 0.003));
+  }
+
+  latest(person, t) {
+    return this.predictions(person, t - FRESH - 1 / this.model.rate_hz, t).at(-1);
+  }
+
+  /** Everyone who has been seen lately or has counts, by number. */
+  people() {
+    const counted = [...this.#earlier].filter(([, own]) => own.size).map(([person]) => person);
+    return [...new Set([...this.#predictions.keys(), ...counted])].sort((a, b) => a - b);
+  }
+
+  actionAt(person, t) {
+    const open = (event) => event.decided_at <= t + 0.003 && t < (event.end ?? Infinity);
+    return this.events.findLast((event) => event.person === person && open(event));
+  }
+
+  countsAt(person, t) {
+    const counts = new Map(this.#earlier.get(person));
+    for (const event of this.events) {
+      if (event.person === person && event.end <= t + 0.003) tally(counts, event);
+    }
+    return counts;
+  }
+}
+
+function tally(counts, { label, completed, counted }) {
+  if (completed && !counted) counts.set(label, (counts.get(label) ?? 0) + 1);
+}
