@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+PARTS ?= network gpu serving breadth reading dashboard endurance
 
 .PHONY: demo test lint bench
 
@@ -17,11 +18,8 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-cache
 
 bench: $(READY)
-	$(BIN)/python benchmarks/network.py
-	$(BIN)/python benchmarks/serving.py
-	$(BIN)/python benchmarks/reading.py
-	$(BIN)/python benchmarks/dashboard.py
-	$(BIN)/python benchmarks/endurance.py
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	set -e; for part in $(PARTS); do $(BIN)/python benchmarks/$$part.py; done
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -8,8 +8,8 @@ from playwright.async_api import Browser, Page, async_playwright
 
 import machine
 from kinact import AsyncClient, paced
-from kinact_core.frames import Body, Frame
-from serving import exercising, latency, running_server
+from kinact_core.frames import Frame
+from load import exercising, latency, running_server
 
 COUNT_PICTURES = """
   window.pictures = 0;
@@ -19,13 +19,6 @@ COUNT_PICTURES = """
     clear.apply(this, area);
   };
 """
-
-
-def six_people(seconds: float, fps: float) -> Iterator[Frame]:
-    for frames in zip(*(exercising(seconds, seed, fps) for seed in range(6)), strict=True):
-        bodies = [frame.bodies[0].joints for frame in frames]
-        places = [(0.9 * n - 2.2, 0, n % 2) for n in range(6)]
-        yield Frame(frames[0].t, [Body(str(n), (bodies[n] + places[n]).round(4)) for n in range(6)])
 
 
 async def open_page(browser: Browser, url: str, stream: str) -> Page:
@@ -43,7 +36,7 @@ async def feed(url: str, frames: Iterator[Frame], speed: float) -> None:
 async def drawing(browser: Browser, url: str, fps: float) -> None:
     """It draws once for each frame that comes, so a faster sender shows how fast it can."""
     page = await open_page(browser, url, "six")
-    sending = asyncio.create_task(feed(url, iter(list(six_people(42, fps))), 1))
+    sending = asyncio.create_task(feed(url, iter(list(exercising(42, 6, fps))), 1))
     await asyncio.sleep(21)  # until the charts are full
     sample = "[window.pictures, performance.now()]"
     before = await page.evaluate(sample)
@@ -58,7 +51,7 @@ async def drawing(browser: Browser, url: str, fps: float) -> None:
 async def memory(browser: Browser, url: str) -> None:
     page = await open_page(browser, url, "six")
     tools = await page.context.new_cdp_session(page)
-    sending, sizes = asyncio.create_task(feed(url, six_people(3600, 30), 20)), []
+    sending, sizes = asyncio.create_task(feed(url, exercising(3600, 6), 20)), []
     while not (await asyncio.wait([sending], timeout=29))[0]:
         await tools.send("HeapProfiler.collectGarbage")
         heap, dom = (
@@ -82,7 +75,8 @@ async def main() -> None:
             browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
             for _ in range(10):
                 await open_page(browser, url, "0")
-            print(f"a sender with ten dashboards open: {await latency(url, 1, 60)}")
+            median, p99 = await latency(url, 1, 60)
+            print(f"a sender with ten dashboards open: median {median:.2f} ms, p99 {p99:.2f} ms")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from kinact_core.labels import Span
 from kinact_core.simulation import SimulatedPerson
 from kinact_training.data_folder import read_data_folder
 from kinact_training.measures import Tally
-from serving import running_server
+from load import running_server
 
 HOURS, HOUR = 8, 3600.0
 

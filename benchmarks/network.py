@@ -1,26 +1,86 @@
-"""The fused CPU path against eager torch, which calls the cell once per joint step. One core."""
+"""One network step and one training update against their peers, on one core, in one process."""
 
+from collections.abc import Callable
+
+import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 import machine
+import rival
 from kinact_core.joints import JOINTS
 from kinact_models.config import FEATURES, ModelConfig, NetworkConfig
 from kinact_models.cpu_engine import CpuEngine
+from kinact_models.engine import Engine
 from kinact_models.network import Network
 from kinact_models.store import find_model, load_model
 
+Job = Callable[[], object]
+
+
+def paper_size() -> Network:
+    """49 joint steps, 2×128, and the 60 classes of NTU RGB+D."""
+    labels = ("idle", *map(str, range(60)))
+    return Network(ModelConfig(labels=labels, network=NetworkConfig(joints=JOINTS, hidden=128)))
+
+
+def stepper(engine: Engine, bodies: int) -> Job:
+    shape = bodies, len(engine.model.config.network.joints), FEATURES
+    x = np.random.default_rng(0).normal(size=shape).astype(np.float32)
+    slots = [engine.new_slot() for _ in range(bodies)]
+    return lambda: engine.run(x, [slot.row for slot in slots])
+
+
+def products(net: NetworkConfig, bodies: int) -> list[tuple[int, int, int]]:
+    """Every matrix product of a step, each as one large one, as if no joint waited for another."""
+    rows, d = bodies * len(net.order), net.hidden
+    inners = [net.embedding + 2 * d] + [3 * d] * (net.layers - 1)
+    return [(rows, inner, 6 * d) for inner in inners] + [(bodies, len(net.order) * d, net.head)]
+
+
+def multiplying(name: str, shapes: list[tuple[int, int, int]]) -> dict[str, Job]:
+    """With both BLAS libraries at hand, since which is faster depends on the processor."""
+    tensors = [(torch.randn(m, k), torch.randn(k, n), torch.empty(m, n)) for m, k, n in shapes]
+    arrays = [[each.numpy() for each in three] for three in tensors]
+    return {
+        f"{name}/torch": lambda: [torch.mm(a, b, out=out) for a, b, out in tensors],
+        f"{name}/numpy": lambda: [np.matmul(a, b, out=out) for a, b, out in arrays],
+    }
+
+
+def rival_steppers(bodies: int) -> dict[str, Job]:
+    """With and without oneDNN's convolutions."""
+
+    def using(onednn: bool) -> Job:
+        step = rival.stepper(bodies)
+
+        def run() -> None:
+            torch.backends.mkldnn.enabled = onednn
+            step()
+            torch.backends.mkldnn.enabled = True
+
+        return run
+
+    return {f"CoST-GCN*/{onednn}": using(onednn) for onednn in (True, False)}
+
 
 def step(network: Network, bodies: int) -> dict[str, float]:
-    x = torch.randn(1, bodies, len(network.config.network.joints), FEATURES)
-    state, engine = network.initial_state(bodies), CpuEngine(network.to_model("bench"))
-    slots = [engine.new_slot() for _ in range(bodies)]
-    frame, rows = x[0].numpy(), [slot.row for slot in slots]
+    """Seconds for kinact, and for each peer in its fastest form."""
+    net = network.config.network
+    x, state = torch.randn(1, bodies, len(net.joints), FEATURES), network.initial_state(bodies)
     jobs = {
-        "eager": lambda: network(x, state, definition=True),
-        "fused": lambda: engine.run(frame, rows),
+        "kinact": stepper(CpuEngine(network.to_model("bench")), bodies),
+        "eager torch": lambda: network(x, state, definition=True),
+        **rival_steppers(bodies),
+        **multiplying("the limit", products(net, bodies)),
+        **multiplying("CoST-GCN*'s products", rival.products(bodies)),
     }
+    best: dict[str, float] = {}
     with torch.inference_mode():
-        return machine.race(jobs, rounds=7, seconds=0.3)
+        for name, seconds in machine.race(jobs, rounds=5, seconds=0.2).items():
+            peer = name.partition("/")[0]
+            best[peer] = min(seconds, best.get(peer, seconds))
+    return best
 
 
 def training(network: Network, clips: int, frames: int = 20) -> dict[str, float]:
@@ -30,25 +90,33 @@ def training(network: Network, clips: int, frames: int = 20) -> dict[str, float]
         output = network(x, network.initial_state(clips), definition=definition)
         (output.logits.square().mean() + output.trust.mean()).backward()
 
-    jobs = {"eager": lambda: update(True), "fused": lambda: update(False)}
+    jobs = {"kinact": lambda: update(False), "eager torch": lambda: update(True)}
     return machine.race(jobs, rounds=3, seconds=0)
 
 
-def main() -> None:
+def one_thread() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    shipped = Network.from_model(load_model(find_model(None)))
-    size = NetworkConfig(joints=JOINTS, hidden=128)
-    paper = Network(ModelConfig(labels=shipped.config.labels, network=size))
+    threadpool_limits(1)
+
+
+def main() -> None:
+    one_thread()
+    shipped, paper = Network.from_model(load_model(find_model(None))), paper_size()
     print(f"{machine.describe()}; one thread")
-    for name, measure, network, batch in (
+    for title, measure, network, batch in (
         ("step, paper size, 1 body", step, paper, 1),
         ("step, paper size, 32 bodies", step, paper, 32),
         ("step, shipped model, 1 body", step, shipped, 1),
+        ("step, shipped model, 32 bodies", step, shipped, 32),
         ("training, paper size, 32 clips of 20 frames", training, paper, 32),
     ):
-        eager, fused = measure(network, batch).values()
-        print(f"{name}: {eager / fused:.1f}x; {eager * 1e3:.2f} ms against {fused * 1e3:.3f} ms")
+        times = measure(network, batch)
+        ours = times.pop("kinact")
+        print(f"{title}: {ours * 1e3:.3f} ms")
+        for peer, seconds in times.items():
+            print(f"  {seconds / ours:7.2f}x  {peer} ({seconds * 1e3:.3f} ms)")
+    print("CoST-GCN* is the more accurate on NTU RGB+D: 86.3% against 69.2%, cross-subject.")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ import machine
 from kinact_core.frames import Frame
 from kinact_core.joints import JOINTS
 from kinact_core.writing import frame_line
-from serving import KINACT, exercising
+from load import KINACT, exercising
 
 KINECTRON_FIELDS = ["cameraX", "cameraY", "cameraZ", "depthX", "depthY", "colorX", "colorY"] + [
     f"orientation{axis}" for axis in "XYZW"

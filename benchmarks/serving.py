@@ -1,104 +1,73 @@
-"""Latency through a real server on loopback, and the time that each interface takes."""
+"""Latency and streams held, on loopback. The server has one core, and the load another."""
 
 import asyncio
-import json
-import random
-import re
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import takewhile
 from pathlib import Path
 
-import httpx
-import numpy as np
-from websockets.asyncio.client import connect
+import psutil
+import torch
+import uvloop
 
 import machine
-from kinact_core.frames import Frame, frame_message
-from kinact_core.messages import encode
-from kinact_core.simulation import SimulatedPerson
+import network
 from kinact_core.writing import write_frames
+from load import exercising, latency, running_server
 
-KINACT = str(Path(sys.executable).with_name("kinact"))
-
-
-def exercising(seconds: float, seed: int = 0, fps: float = 30) -> Iterator[Frame]:
-    person = SimulatedPerson(seed, fps=fps)
-    return takewhile(lambda frame: frame.t < seconds, person.perform(person.routine()))
+LIMIT_MS = 33
 
 
-@contextmanager
-def running_server() -> Iterator[tuple[str, int]]:
-    """The URL and the process id."""
-    command = [KINACT, "serve", "--port", "0", "--device", "cpu"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            ready = next(line for line in process.stdout if line.startswith("Ready"))
-            yield re.search(r"http://\S+", ready)[0], process.pid
-        finally:
-            process.terminate()
+async def streams_held(url: str, server: psutil.Process) -> int:
+    """Short trials find the neighbourhood, and then a whole minute has to hold."""
+    streams = 100
+    while (await latency(url, streams + 50, 8))[1] <= LIMIT_MS:
+        streams += 50
+    while True:
+        trial, memory = asyncio.create_task(latency(url, streams, 60)), []
+        while not (await asyncio.wait([trial], timeout=14))[0]:
+            memory.append(f"{server.memory_info().rss / 1e6:.0f}")
+        median, p99 = trial.result()
+        print(f"  {streams}: median {median:.1f} ms, p99 {p99:.1f} ms; {', '.join(memory)} MB")
+        if p99 <= LIMIT_MS or streams <= 25:
+            return streams
+        streams -= 25
 
 
-async def sender(url: str, name: int, lines: list[str]) -> list[float]:
-    """At 30 frames/s in random phase: seconds from each step's frame to its prediction."""
-    sent, delays = [], []
-    async with connect(f"ws{url[4:]}/v1/streams/{name}", compression=None) as socket:
-
-        async def write() -> None:
-            start = time.perf_counter() + 1 + random.Random(name).random()
-            for at, line in enumerate(lines):
-                await asyncio.sleep(start + at / 30 - time.perf_counter())
-                sent.append(time.perf_counter())
-                await socket.send(line)
-            await socket.send('{"type":"end"}')
-
-        writer = asyncio.create_task(write())
-        async for text in socket:
-            now, message = time.perf_counter(), json.loads(text)
-            if message["type"] == "prediction":
-                delays.append(now - sent[round(message["t"] * 30)])
-        await writer
-    assert message["frames"] == len(lines), "frames were lost"
-    return delays
-
-
-async def latency(url: str, streams: int, seconds: float) -> str:
-    lines = [encode(frame_message(frame)) for frame in exercising(seconds)]
-    runs = await asyncio.gather(*(sender(url, name, lines) for name in range(streams)))
-    median, p99 = np.percentile(np.concatenate(runs), [50, 99]) * 1e3
-    return f"median {median:.2f} ms, p99 {p99:.2f} ms"
+async def upload_under_load(url: str, hour: Path) -> None:
+    live = asyncio.create_task(latency(url, 100, 15))
+    await asyncio.sleep(1.5)
+    start = time.perf_counter()
+    curl = await asyncio.create_subprocess_exec(
+        "curl", "-sSf", "-o", "/dev/null", "-X", "POST", "-T", hour, f"{url}/v1/detect"
+    )
+    assert await curl.wait() == 0
+    seconds, (_, p99) = time.perf_counter() - start, await live
+    print(f"an hour's upload and 100 streams: {3600 / seconds:.0f}x real time, p99 {p99:.1f} ms")
 
 
 def main() -> None:
     print(machine.describe())
+    network.one_thread()
+    with torch.inference_mode():
+        rival_step = min(machine.race(network.rival_steppers(1), rounds=3, seconds=0.3).values())
+        rival_batch = min(machine.race(network.rival_steppers(4), rounds=3, seconds=0.3).values())
     start = time.perf_counter()
-    with running_server() as (url, _), tempfile.TemporaryDirectory() as folder:
+    with running_server() as (url, pid), tempfile.TemporaryDirectory() as folder:
         print(f"serve, to ready: {time.perf_counter() - start:.1f} s")
-        for streams in (1, 100):
-            print(f"latency, {streams} streams for 60 s: {asyncio.run(latency(url, streams, 60))}")
-        clip, hour = Path(folder, "clip.jsonl"), Path(folder, "hour.jsonl")
-        write_frames(clip, exercising(3))
-        write_frames(hour, exercising(3600))
-        with httpx.Client(base_url=url, timeout=None) as http:
-
-            def post(route: str, path: Path) -> None:
-                http.post(route, content=path.read_bytes()).raise_for_status()
-
-            def run(*arguments: object) -> None:
-                subprocess.run([KINACT, *map(str, arguments)], capture_output=True, check=True)
-
-            for name, job in {
-                "/v1/classify, 3 s clip": lambda: post("/v1/classify", clip),
-                "/v1/detect, 1 hour": lambda: post("/v1/detect", hour),
-                "kinact --help": lambda: run("--help"),
-                "kinact classify, 3 s clip": lambda: run("classify", clip),
-                "kinact detect, 1 hour": lambda: run("detect", hour),
-            }.items():
-                print(f"{name}: {machine.race({name: job}, rounds=1, seconds=2)[name]:.3f} s")
+        write_frames(hour := Path(folder, "hour.jsonl"), exercising(3600))
+        server, load = psutil.Process(pid), psutil.Process()
+        first, second = load.cpu_affinity()[:2]
+        server.cpu_affinity([first])
+        for process in load, *server.children():
+            process.cpu_affinity([second])
+        median, p99 = uvloop.run(latency(url, 1, 60))
+        print(f"one stream: median {median:.2f} ms, p99 {p99:.2f} ms")
+        held = uvloop.run(streams_held(url, server))
+        allowed = max(1 / rival_step, 4 / rival_batch) / 30
+        print(
+            f"streams held: {held}, {held / allowed:.0f}x the {allowed:.1f} of CoST-GCN*'s step alone"
+        )
+        uvloop.run(upload_under_load(url, hour))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from kinact_models import cell, fused
 from kinact_models.config import CELL_BOUND, FEATURES, ModelConfig, NetworkConfig
 from kinact_models.cpu_engine import CpuEngine
 from kinact_models.devices import choose_device, make_engine
+from kinact_models.graphs import MixedPrecision, training_pass
 from kinact_models.network import Network
 from kinact_models.torch_engine import TorchEngine
 from kinact_models.traversal import tree_parents, visiting_order
@@ -101,7 +102,10 @@ def test_streamed_equals_whole_in_both_engines(net, batch):
     network, x = network_and_input(net, 4, batch)
     with torch.no_grad():
         whole = network(x, network.initial_state(batch), definition=True)
-    for engine in CpuEngine(network.to_model("m")), TorchEngine(network.to_model("m"), "cpu"):
+    for engine in (
+        CpuEngine(network.to_model("m")),
+        TorchEngine(network.to_model("m"), "cpu", (2, 8)),
+    ):
         slots = [engine.new_slot() for _ in range(batch + 2)]
         rows = [slot.row for slot in slots[:1:-1]]
         for t, frame in enumerate(x.numpy()):
@@ -125,6 +129,50 @@ def test_a_freed_slot_starts_the_next_body_afresh(engine):
     slot = engine.new_slot()
     assert slot.row == row
     np.testing.assert_array_equal(engine.run(x, [row])[0], first)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=gpu)])
+def test_padding_splitting_growing_and_reused_slots_change_no_result(engine, device):
+    rng, joints = np.random.default_rng(0), len(engine.model.info["joints"])
+    engines = CpuEngine(engine.model), TorchEngine(engine.model, device, (2, 4))
+    bodies = []
+    for _ in range(25):
+        bodies = [body for body in bodies if rng.random() > 0.15]
+        bodies += [[each.new_slot() for each in engines] for _ in range(rng.integers(1, 5))]
+        stepping = rng.permutation(len(bodies))[: rng.integers(1, len(bodies) + 1)]
+        x = rng.normal(size=(len(stepping), joints, FEATURES)).astype(np.float32)
+        expected, got = (
+            e.run(x, [bodies[b][n].row for b in stepping]) for n, e in enumerate(engines)
+        )
+        np.testing.assert_allclose(np.hstack(got), np.hstack(expected), atol=1e-3)
+
+
+def test_the_cell_compiles_as_one_graph():
+    unit, parts = cell.Cell(16, 16, True, 0.5), torch.randn(5, 3, 16).unbind()
+    compiled = torch.compile(unit, backend="aot_eager", fullgraph=True, dynamic=True)
+    torch.testing.assert_close(compiled(*parts), unit(*parts))
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=gpu)])
+def test_mixed_precision_keeps_the_gradients_direction(device):
+    network, x = network_and_input(NetworkConfig(), 3, 4)
+
+    def gradient(forward):
+        outputs = forward(x, network.initial_state(4))
+        assert {output.dtype for output in outputs} == {torch.float32}
+        parts = torch.autograd.grad(
+            outputs[0].square().sum() + outputs[1].sum(), [*network.parameters()]
+        )
+        return torch.cat([part.flatten().cpu() for part in parts])
+
+    exact = gradient(network)
+    network, x = network.to(device), x.to(device)
+    mixed = (
+        training_pass(network, x, network.initial_state(4))
+        if x.is_cuda
+        else MixedPrecision(network)
+    )
+    assert torch.cosine_similarity(gradient(mixed), exact, dim=0) > 0.99
 
 
 @gpu

@@ -37,7 +37,7 @@ class CpuEngine(Engine):
     device = "cpu"
 
     def __init__(self, model: Model) -> None:
-        super().__init__(model)
+        super().__init__(model, _MAX_BATCH)
         net, weights = model.config.network, model.weights
         self._order = np.array(net.order)
         self._outputs = len(model.config.labels) + PROGRESS_MARKS
@@ -62,12 +62,7 @@ class CpuEngine(Engine):
         self._state = np.zeros((0, net.layers, 2, len(self._order), net.hidden), np.float32)
         self._buffers: dict[int, _Buffers] = {}
 
-    def run(self, x: Floats, rows: list[int]) -> tuple[Floats, Floats]:
-        if len(rows) > _MAX_BATCH:
-            starts = range(0, len(rows), _MAX_BATCH)
-            parts = [self.run(x[at : at + _MAX_BATCH], rows[at : at + _MAX_BATCH]) for at in starts]
-            logits, trust = map(np.concatenate, zip(*parts, strict=True))
-            return logits, trust
+    def _run(self, x: Floats, rows: list[int]) -> tuple[Floats, Floats]:
         if len(rows) not in self._buffers:
             self._buffers[len(rows)] = _Buffers(self.model.config.network, self._outputs, len(rows))
         room = self._buffers[len(rows)]

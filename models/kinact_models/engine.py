@@ -35,8 +35,8 @@ class Engine(ABC):
 
     device: str
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, max_batch: int) -> None:
+        self.model, self._max_batch = model, max_batch
         self._features = Features(model.config)
         self._free: list[int] = []
         self._rows = 0
@@ -59,9 +59,18 @@ class Engine(ABC):
         logits, trust = self.run(x, [slot.row for slot, _ in requests])
         return list(map(Result, map(Reading.from_logits, logits.tolist()), trust.tolist()))
 
-    @abstractmethod
     def run(self, x: Floats, rows: list[int]) -> tuple[Floats, Floats]:
         """Advance `rows` by `x` (bodies, joints, FEATURES). Returns logits and per-joint trust."""
+        if len(rows) <= (size := self._max_batch):
+            return self._run(x, rows)
+        parts = [
+            self._run(x[at : at + size], rows[at : at + size]) for at in range(0, len(rows), size)
+        ]
+        logits, trust = map(np.concatenate, zip(*parts, strict=True))
+        return logits, trust
+
+    @abstractmethod
+    def _run(self, x: Floats, rows: list[int]) -> tuple[Floats, Floats]: ...
 
     @abstractmethod
     def _grow(self, rows: int) -> None: ...

@@ -11,6 +11,7 @@ from torch.nn import functional
 from kinact_core.errors import BadRecording
 from kinact_core.messages import IDLE
 from kinact_models.config import PROGRESS_MARKS, ModelConfig
+from kinact_models.graphs import training_pass
 from kinact_models.network import Network, Output
 from kinact_models.store import Model
 from kinact_training.batches import Batch, batches
@@ -91,10 +92,12 @@ def _new_network(labels: tuple[str, ...], recipe: Recipe, init: Model | None) ->
 def _gradients(
     network: Network, source: Iterator[Batch], recipe: Recipe, device: str
 ) -> Iterator[tuple[float, tuple[Tensor, ...]]]:
-    state = network.initial_state(1)
+    state, forward = network.initial_state(1), None
     for batch in source:
         batch = Batch(*(part.to(device) for part in batch))
-        output = network(batch.x, state * batch.carry.T)
+        state = state * batch.carry.T
+        forward = forward or training_pass(network, batch.x, state)
+        output = Output(*forward(batch.x, state))
         state = output.state.detach()
         loss = _loss(output, batch, recipe.schedule.trust_loss) / recipe.schedule.streams
         yield loss.item(), torch.autograd.grad(loss, list(network.parameters()))

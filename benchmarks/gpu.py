@@ -1,0 +1,42 @@
+"""The GPU path beside CoST-GCN*. With the argument `cpu` it only checks that this script runs."""
+
+import sys
+
+import torch
+
+import machine
+import rival
+from kinact_models.config import FEATURES
+from kinact_models.graphs import compile_cells, replayable
+from kinact_models.torch_engine import TorchEngine
+from network import paper_size, stepper
+
+
+def main() -> None:
+    device = sys.argv[1] if sys.argv[1:] else "cuda"
+    if device != "cpu" and not torch.cuda.is_available():
+        print("There is no CUDA GPU here, so the GPU figures are left out.")
+        return
+    print(machine.describe() if device == "cpu" else torch.cuda.get_device_name(device))
+    bodies, clips, frames = (8, 2, 20) if device == "cpu" else (1024, 100, 20)
+    torch.backends.cudnn.benchmark = True
+    network = paper_size().to(device).requires_grad_(False)
+    compile_cells(network)
+    x = torch.randn(frames, clips, len(network.config.network.joints), FEATURES, device=device)
+    state, theirs = network.initial_state(clips), rival.stepper(bodies, device)
+    whole = replayable(lambda: network(x, state, definition=True).logits, device)
+    jobs = {  # each copies its result back, and so waits for the GPU
+        "clips": lambda: whole().cpu(),
+        "step": stepper(TorchEngine(network.to_model("bench"), device), bodies),
+        "rival": torch.inference_mode()(lambda: theirs().cpu()),
+    }
+    times = machine.race(jobs, rounds=5, seconds=0.5)
+    print(f"clips of {frames} frames, paper size, batch {clips}: {clips / times['clips']:.0f}/s")
+    print(
+        f"step, paper size, {bodies} bodies, with both copies: {times['step'] * 1e3:.2f} ms, "
+        f"{times['rival'] / times['step']:.1f}x CoST-GCN*"
+    )
+
+
+if __name__ == "__main__":
+    main()
