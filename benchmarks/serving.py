@@ -65,7 +65,7 @@ def main() -> None:
         held = uvloop.run(streams_held(url, server))
         allowed = max(1 / rival_step, 4 / rival_batch) / 30
         print(
-            f"streams held: {held}, {held / allowed:.0f}x the {allowed:.1f} of CoST-GCN*'s step alone"
+            f"streams held: {held}, {held / allowed:.0f}x the {allowed:.1f} that CoST-GCN* allows"
         )
         uvloop.run(upload_under_load(url, hour))
 

@@ -1,12 +1,13 @@
 import json
 import shutil
+import signal
 import subprocess
 import sys
 
 import pytest
 
 from kinact_models.store import find_model
-from support import COUNTS, Server, ended, kinact
+from support import COUNTS, Server, ended, kinact, line, until
 
 
 def test_the_websocket_rest_and_the_command_line_give_the_same_events(server, frames, recording):
@@ -29,6 +30,19 @@ def test_one_bad_file_does_not_stop_the_others(recording, tmp_path):
     assert result.returncode == 1
     assert result.stderr == f"kinact: {tmp_path / 'gone.jsonl'}: No such file or directory\n"
     assert json.loads(result.stdout)["counts"] == COUNTS
+
+
+def test_large_files_share_the_cores_and_keep_their_order(recording, tmp_path):
+    (padded := tmp_path / "padded.jsonl").write_text(
+        recording.read_text() + (" " * 999 + "\n") * 21_000
+    )
+    files = [padded, tmp_path / "gone.jsonl", padded, recording]
+    result = kinact("detect", *files, "--json")
+    replies = map(json.loads, result.stdout.splitlines())
+    assert [(r["file"], r["counts"]) for r in replies] == [
+        (str(files[at]), COUNTS) for at in (0, 2, 3)
+    ]
+    assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
 
 
 def test_replay_prints_the_labels_and_then_the_events(server, recording):
@@ -68,6 +82,16 @@ def test_a_failure_is_one_plain_message(server, recording, arguments, words):
     assert result.returncode == 1
     assert len(result.stderr.splitlines()) == 1
     assert words in result.stderr
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_server_stops_quietly(how, frames, capfd):
+    with Server() as server, server.connect("open") as sender:
+        sender.send(line(frames[0]))
+        until(sender, "prediction")
+        server.process.send_signal(how)
+        server.process.stdout.read()  # it ends when the last child has gone
+    assert capfd.readouterr().err == ""
 
 
 def test_a_server_offers_the_models_in_its_folder(tmp_path, frames):

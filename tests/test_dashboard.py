@@ -108,17 +108,12 @@ def test_every_state_is_shown_and_the_page_comes_back_after_a_restart(page, fram
     assert [error for error in page.errors if "ERR_CONNECTION" not in error] == []
 
 
-def test_counts_outlast_the_charts_a_clock_jump_and_a_hidden_tab(server, http, page, frames):
+def test_counts_outlast_the_charts_a_clock_jump_and_a_hidden_tab(server, page, frames):
     def set_hidden(hidden):
         script = (
             "value => { Object.defineProperty(document, 'hidden', { value, configurable: true });"
         )
         page.evaluate(script + "document.dispatchEvent(new Event('visibilitychange')) }", hidden)
-
-    def watchers():
-        return [
-            s["watchers"] for s in http.get("/v1/streams").json()["streams"] if s["name"] == "day"
-        ]
 
     count = page.locator("#counts li", has_text="Elbow flexion left").locator("b")
     with server.connect("day") as sender:
@@ -126,13 +121,16 @@ def test_counts_outlast_the_charts_a_clock_jump_and_a_hidden_tab(server, http, p
         expect(count).to_have_text("0")
         send(sender, frames + shifted(frames, 100) + frames)
         expect(count).to_have_text("6")
-        set_hidden(True)
-        eventually(lambda: watchers() == [0])
-        send(sender, frames)
-        set_hidden(False)
-        expect(count).to_have_text("8")
         page.get_by_role("button", name="Reset").click()
         expect(count).to_have_text("0")
+        with page.expect_websocket(lambda socket: socket.url.endswith("types=event")) as opened:
+            set_hidden(True)
+        page.wait_for_timeout(500)
+        send(sender, frames)
+        sender.send('{"type": "end"}')
+        opened.value.wait_for_event("framereceived", lambda text: "summary" in text)
+    set_hidden(False)
+    expect(count).to_have_text("2")
     assert page.errors == []
 
 
@@ -157,6 +155,45 @@ def test_a_dropped_file_gets_its_label_and_can_be_scrubbed_by_keyboard(server, p
     page.locator("#skeletons").press("ArrowLeft")
     eventually(lambda: picture(page) != before)
     assert page.errors == []
+
+
+def test_it_shows_whoever_moves_and_a_newcomer_starts_from_zero(server, page, frames):
+    therapist = simulate([20.0], body="therapist", position=(1.5, 0, 3))
+    nobody = [Frame(20 + at / 10, []) for at in range(30)]
+    elbow = page.locator("#counts li", has_text="Elbow flexion left")
+    with server.connect("clinic") as sender:
+        page.goto(f"{server.url}?stream=clinic")
+        expect(elbow).to_be_visible()
+        send(sender, together(therapist, frames)[:140])
+        expect(page.locator("#phase")).to_have_text("Person 2 · Repetition 2")
+        send(sender, frames + nobody + shifted(renamed(frames[:20], "next"), 23))
+        expect(page.locator("#body")).to_have_text("Body: next")
+        send(sender, [Frame(30 + t, [b[0]._replace(joints=b[0].joints * 1e3)]) for t, b in frames])
+        expect(page.locator("#state")).to_contain_text("cannot be used")
+
+
+def test_a_clip_keeps_people_and_clocks_apart(server, page, frames):
+    nobody = [Frame(frames[-1].t + at / 10, []) for at in range(1, 30)]
+    later = shifted(simulate([1.0, "side_tap_left", 1.0], body="next"), nobody[-1].t + 0.1)
+    page.goto(server.url)
+    drop(page, "a.jsonl", "\n".join(map(line, frames[:105] + frames + nobody + later)))
+    expect(page.locator("#event-rows button")).to_have_count(5)
+    starts = page.locator("#event-rows button").all_inner_texts()
+    assert starts == sorted(set(starts))
+    page.locator("#scrub").press("End")
+    expect(page.locator("#counts li", has_text="Side tap left").locator("b")).to_have_text("1")
+    expect(page.locator("#counts li", has_text="Elbow flexion left")).to_have_text(
+        "0Elbow flexion left3 in this run"
+    )
+
+
+def test_it_fills_one_screen_at_any_size_even_after_resizing(demo, page):
+    page.goto(demo.url)
+    expect(page.locator("#state")).to_be_hidden()
+    for width, height in (960, 1080), (1920, 1080), (1366, 680), (3840, 2160):
+        page.set_viewport_size({"width": width, "height": height})
+        page.wait_for_timeout(300)
+        assert page.evaluate("document.documentElement.scrollHeight") == height
 
 
 def test_a_refused_file_shows_its_cause(server, page):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from kinact_cli import options, printing
+from kinact_cli.cores import results_in_order
 
 if TYPE_CHECKING:
     from kinact_models.engine import Engine
@@ -29,7 +31,7 @@ def classify(
     json: options.Json = False,
 ) -> None:
     """Name the one action in each file."""
-    job = _job("classify", server, model, layout, fps, fraction=fraction)
+    job = _job("classify", server, model, layout=layout, fps=fps, fraction=fraction)
     _for_each(files, job, None if json else printing.classification_text)
 
 
@@ -43,7 +45,7 @@ def detect(
     json: options.Json = False,
 ) -> None:
     """Find and count every action in each file."""
-    job = _job("detect", server, model, layout, fps, min_confidence=min_confidence)
+    job = _job("detect", server, model, layout=layout, fps=fps, min_confidence=min_confidence)
     _for_each(files, job, None if json else printing.detection_text)
 
 
@@ -54,7 +56,7 @@ def inspect(
     from kinact_core import recordings
 
     as_text = None if json else printing.inspection_text
-    _for_each(files, lambda file: recordings.inspect(file, layout, fps), as_text)
+    _for_each(files, partial(recordings.inspect, layout=layout, fps=fps), as_text)
 
 
 def convert(
@@ -72,6 +74,7 @@ def convert(
     printing.say(f"Wrote {out}")
 
 
+@cache
 def local_engine(model: str | None) -> Engine:
     """On the CPU: one recording is one body at a time, which a GPU does not speed up."""
     from kinact_models.cpu_engine import CpuEngine
@@ -80,26 +83,28 @@ def local_engine(model: str | None) -> Engine:
     return CpuEngine(load_model(find_model(model)))
 
 
-def _job(
-    name: str,
-    server: str | None,
-    model: str | None,
-    layout: str | None,
-    fps: float | None,
-    **more: Any,
-) -> Callable[[Path], Any]:
-    if server:
-        from kinact import Client
+def _job(name: str, server: str | None, model: str | None, **more: Any) -> Callable[[Path], Any]:
+    """Made of names and values alone, so that another process can run it."""
+    return (
+        partial(_on_server, name, server, model, more)
+        if server
+        else partial(_here, name, model, more)
+    )
 
-        remote = getattr(Client(server), name)
-        return lambda file: remote(
-            file, model=options.served_name(model), layout=layout, fps=fps, **more
-        )
+
+def _on_server(name: str, server: str, model: str | None, more: dict[str, Any], file: Path) -> Any:
+    from kinact import Client
+
+    return getattr(Client(server), name)(file, model=options.served_name(model), **more)
+
+
+def _here(name: str, model: str | None, more: dict[str, Any], file: Path) -> Any:
     from kinact_core.recordings import read_frames
     from kinact_models import offline
 
-    engine = local_engine(model)
-    return lambda file: getattr(offline, name)(engine, read_frames(file, layout, fps), **more)
+    rest = dict(more)
+    frames = read_frames(file, rest.pop("layout"), rest.pop("fps"))
+    return getattr(offline, name)(local_engine(model), frames, **rest)
 
 
 def _for_each(
@@ -110,9 +115,9 @@ def _for_each(
     from kinact_core.messages import encode
 
     failed = False
-    for file in files:
+    for file, outcome in zip(files, results_in_order(job, files), strict=True):
         try:
-            result = job(file)
+            result = outcome()
         except (BadRecording, TooLarge) as error:
             printing.complain(f"{file}: {error}")
             failed = True

@@ -43,6 +43,8 @@ class Prediction(TypedDict):
     scores: dict[str, float]
     progress: float
     trust: list[float]
+    event: int | None  # the id of the action that is decided and has not ended
+    counts: dict[str, int]  # this person's own
 
 
 class Event(TypedDict):

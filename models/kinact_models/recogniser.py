@@ -87,7 +87,7 @@ class Recogniser:
                 follower.event = self._decided(person, decided)
                 messages.append(follower.event)
             if predict:
-                messages.append(self._prediction(step.t, person, follower.decider, result.trust))
+                messages.append(self._prediction(step.t, person, follower, result.trust))
         if predict and not results:
             messages.append({"type": "ack", "t": step.t})
         return messages
@@ -144,8 +144,9 @@ class Recogniser:
         return [event]
 
     def _prediction(
-        self, t: float, person: Person, decider: Decider, trust: list[float]
+        self, t: float, person: Person, follower: _Follower, trust: list[float]
     ) -> Prediction:
+        decider = follower.decider
         scores = _short(decider.scores)
         confidence = max(scores)
         return {
@@ -159,6 +160,8 @@ class Recogniser:
             "scores": dict(zip(self._config.labels, scores, strict=True)),
             "progress": round(decider.action.progress, 5) if decider.action else 0.0,
             "trust": _short(trust),
+            "event": follower.event["id"] if follower.event else None,
+            "counts": dict(follower.counts),
         }
 
 

@@ -27,9 +27,9 @@ class Workers:
         await asyncio.wrap_future(self._pool.submit(os.getpid))
 
     def stop(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
         for process in multiprocessing.active_children():
             process.terminate()
+        self._pool.shutdown(cancel_futures=True)
 
     async def run(self, request: Request, job: worker.Job, model: str, **options: Any) -> bytes:
         """The JSON that `job` makes of the recording in the request's body."""

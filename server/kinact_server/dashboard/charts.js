@@ -27,7 +27,7 @@ function trace({ predictions, timeline }, x, y) {
 
 function drawTimeAxis(surface, { window }, x) {
   const live = window.head === undefined;
-  const step = window.end - window.start > 8 ? 5 : 1;
+  const step = window.end - window.start <= 8 ? 1 : surface.width < 24 * surface.rem ? 10 : 5;
   for (let t = live ? window.start : Math.ceil(window.start / step) * step; t <= window.end + 0.01; t += step) {
     const ago = Math.round(window.end - t);
     const text = live ? (ago ? `−${ago} s` : "now") : clockText(t).slice(0, -2);
@@ -131,13 +131,14 @@ function drawBar(surface, event, [x, y, width, height], colour, edge) {
   pen.fillStyle = colour;
   pen.fillRect(x, y, width, 3);
   const result = event.completed === undefined ? "…" : event.completed ? "✓" : "✗";
+  const style = { colour: colours.text, size: 0.72 };
+  const [left, right] = [Math.max(x, edge) + 4, x + width - 3];
+  if (right - left > 0.6 * rem) surface.text(result, right, y + height - 0.5 * rem, { ...style, align: "right" });
+  // The colour names it too, so a name that does not fit is left out.
   const words = labelText(event.label).split(" ");
-  const lines = [words[0], words.slice(1, -1).join(" "), `${words.length > 1 ? words.at(-1) : ""} ${result}`.trim()];
-  surface.within(x, y, Math.max(width - 2, 0), height, () =>
-    lines.filter(Boolean).forEach((text, at) => {
-      surface.text(text, Math.max(x, edge) + 4, y + (0.7 + 0.77 * at) * rem, { colour: colours.text, size: 0.72 });
-    }),
-  );
+  const lines = words.length > 3 ? [...words.slice(0, 2), words.slice(2).join(" ")] : words;
+  if (lines.some((text, at) => surface.measure(text, style.size) + (at === 2) * 0.8 * rem > right - left)) return;
+  lines.forEach((text, at) => surface.text(text, left, y + (0.7 + 0.77 * at) * rem, style));
 }
 
 export function drawCurve(surface, { curve = [], decided_fraction: decided = null }, model) {
@@ -155,12 +156,12 @@ export function drawCurve(surface, { curve = [], decided_fraction: decided = nul
     surface.text("first decision", x(decided) + 0.4 * rem, bottom - 0.7 * rem, { colour: colours.text });
   }
   surface.line(curve.map(({ fraction, confidence }) => [x(fraction), y(confidence)]), colours.bone, 2);
-  let changes = 0;
-  curve.forEach(({ fraction, confidence, label }, at) => {
-    const [colour, align] = [labelColour(model, label), fraction > 0.7 ? "right" : "left"];
-    surface.dot(x(fraction), y(confidence), 0.38 * rem, colour, colours.card);
-    if (label === curve[at - 1]?.label) return;
-    const below = y(confidence) + (1 + (changes++ % 2)) * rem;
-    surface.text(labelText(label), x(fraction), below, { colour: colours.text, align, halo: true });
+  for (const { fraction, confidence, label } of curve) {
+    surface.dot(x(fraction), y(confidence), 0.38 * rem, labelColour(model, label), colours.card);
+  }
+  [...new Set(curve.map(({ label }) => label))].forEach((label, row) => {
+    const height = bottom - (0.8 + 1.1 * row) * rem;
+    surface.dot(right - 0.4 * rem, height, 0.3 * rem, labelColour(model, label));
+    surface.text(labelText(label), right - 1.1 * rem, height, { colour: colours.text, align: "right", halo: true });
   });
 }

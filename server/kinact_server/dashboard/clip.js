@@ -25,11 +25,15 @@ export class Clip {
     const stretches = joinClocks(frames);
     this.timeline.frames = frames;
     this.length = frames.at(-1).t;
-    let shift = shifter(stretches, 0);
-    for (const each of predictions) this.timeline.addPrediction({ ...each, t: each.t + shift(each.t) });
-    shift = shifter(stretches, MAX_GAP + 1); // several people's events end a little out of order
+    const shift = shifter(stretches);
+    const shifts = new Map(); // by event: its times may fit several stretches, but its predictions cannot
+    for (const prediction of predictions) {
+      const by = shift(prediction.t);
+      shifts.set(prediction.event, by);
+      this.timeline.addPrediction({ ...prediction, t: prediction.t + by });
+    }
     for (const event of events) {
-      const by = shift(event.end);
+      const by = shifts.get(event.id) ?? stretches[0].shift;
       const times = ["start", "decided_at", "end"].map((key) => [key, event[key] + by]);
       this.timeline.events.push({ ...event, ...Object.fromEntries(times) });
     }
@@ -72,11 +76,11 @@ function joinClocks(frames) {
 }
 
 /** For times that come in the recording's order: how far each moves. */
-function shifter(stretches, slack) {
+function shifter(stretches) {
   let [at, previous] = [0, -Infinity];
   const holds = ({ start, end }, t) => t >= start - 0.003 && t <= end + 0.003;
   return (t) => {
-    if (t < previous - slack || !holds(stretches[at], t)) {
+    if (t < previous || !holds(stretches[at], t)) {
       const next = stretches.findIndex((stretch, index) => index > at && holds(stretch, t));
       if (next >= 0) at = next;
     }

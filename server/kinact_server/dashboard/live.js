@@ -5,6 +5,7 @@ import { Timeline, WINDOW } from "./timeline.js";
 
 const POLL_MS = 1000;
 const SILENT_MS = 2000;
+const UNUSABLE_FRAMES = 60;
 
 export class Live {
   name = new URLSearchParams(location.search).get("stream");
@@ -17,7 +18,9 @@ export class Live {
   #sending = false;
   #run = null;
   #socket = null;
+  #types = "";
   #heardAt = 0;
+  #unanswered = 0; // frames with bodies since the last prediction
   #chosen = this.name !== null;
   #paused = false;
 
@@ -37,6 +40,7 @@ export class Live {
     if (!this.reached) return "no-server";
     if (!this.#sending) return this.info ? "connecting" : this.timeline ? "sender-gone" : "no-stream";
     if (performance.now() - this.#heardAt > SILENT_MS) return "silent";
+    if (this.#unanswered > UNUSABLE_FRAMES) return "unusable";
     return this.timeline.frames[0]?.bodies.length === 0 ? "nobody" : null;
   }
 
@@ -59,7 +63,7 @@ export class Live {
   }
 
   async #poll() {
-    if (!document.hidden) {
+    if (!document.hidden || !this.#socket) {
       try {
         const options = { signal: AbortSignal.timeout(3 * POLL_MS) };
         ({ streams: this.streams, demo: this.demo } = await request("v1/streams", options));
@@ -78,13 +82,13 @@ export class Live {
     setTimeout(() => this.#poll(), POLL_MS);
   }
 
-  /** A tab that nobody sees has no connection, so it can build up no backlog. */
+  /** While nobody sees the stream it takes events alone, which keep the counts and are no backlog. */
   #connect() {
-    if (document.hidden || this.#paused || !this.reached || this.name === null) {
-      return this.#disconnect();
-    }
-    if (this.#socket) return;
-    const url = new URL(`${streamPath(this.name)}/watch?types=event,prediction,frame`, location.href);
+    const types = document.hidden || this.#paused ? "event" : "event,prediction,frame";
+    if (!this.reached || this.name === null || types !== this.#types) this.#disconnect();
+    if (!this.reached || this.name === null || this.#socket) return;
+    this.#types = types;
+    const url = new URL(`${streamPath(this.name)}/watch?types=${types}`, location.href);
     url.protocol = url.protocol.replace("http", "ws");
     this.#socket = new WebSocket(url);
     this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
@@ -106,13 +110,19 @@ export class Live {
       else this.timeline = new Timeline(message.model, message.min_confidence, message.counts_by_person);
       [this.#run, this.#sending, this.#heardAt] = [message.run, true, performance.now()];
     } else if (message.type === "frame") {
-      if (message.t < this.t) timeline.keep(Infinity, Infinity); // the sender's clock fell
+      if (message.t < this.t) timeline.forget(); // the sender's clock fell
       [timeline.frames, this.t, this.#heardAt] = [[message], message.t, performance.now()];
-      timeline.keep(this.t - WINDOW - 1, this.t + 0.003);
+      timeline.forget(this.t - WINDOW - 1);
+      this.#unanswered = message.bodies.length ? this.#unanswered + 1 : 0;
     } else if (message.type === "prediction") {
       timeline.addPrediction(message);
+      this.#unanswered = 0;
     } else if (message.type === "event") {
       timeline.addEvent(message);
+      if (!this.#types.includes("frame")) {
+        timeline.forget();
+        this.t = message.end ?? this.t;
+      }
     } else if (message.type === "summary") {
       this.#sending = false;
       this.streams = this.streams.filter((stream) => stream.name !== this.name);

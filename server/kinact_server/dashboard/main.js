@@ -11,7 +11,8 @@ import { Surface } from "./surface.js";
 import { $, jointText, setText } from "./text.js";
 import { startTheme } from "./theme.js";
 
-const chosen = { person: null, joint: "WristRight" };
+const REST_SECONDS = 3;
+const chosen = { person: null, pinned: null, joint: "WristRight" };
 let clip = null;
 let skeleton = null; // kept while the server is away, so that a clip still plays
 let scheduled = false;
@@ -45,12 +46,21 @@ const stage = new Stage($("#skeletons"), changed, (joint, person) => {
 });
 const [trustMap, trustPlot, scores] = ["#trust-map", "#trust-plot", "#scores"].map((id) => new Surface($(id), changed));
 
-/** What to show now. Unless the user chose one, it stays with the first person for as long as they are in view. */
+/** The person who was shown, until they are gone or have rested for a while and another is acting. */
+function personToShow(timeline, t) {
+  const people = timeline?.people() ?? [];
+  if (!people.includes(chosen.pinned)) chosen.pinned = null;
+  const lately = (number, seconds) => timeline.predictions(number, t - seconds, t);
+  const acting = (seconds) => people.filter((number) => lately(number, seconds).some(({ event }) => event));
+  const present = people.filter((number) => lately(number, REST_SECONDS).length);
+  const candidates = [acting(REST_SECONDS), present, people].find((some) => some.length) ?? [];
+  if (!candidates.includes(chosen.person)) chosen.person = candidates[0];
+  return chosen.pinned ?? chosen.person;
+}
+
 function currentView() {
   const { timeline, t, state } = clip ?? live;
-  const people = timeline?.people() ?? [];
-  const inView = people.filter((number) => timeline.latest(number, t));
-  const person = people.includes(chosen.person) ? chosen.person : (inView[0] ?? people[0]);
+  const person = personToShow(timeline, t);
   const joints = timeline?.model.joints ?? [];
   const window = timeWindow(t, clip?.length);
   return {
@@ -69,9 +79,10 @@ function draw(now) {
   drawTrustMap(trustMap, view);
   drawTrustPlot(trustPlot, view);
   drawScores(scores, view);
-  panels.showState(view);
+  const other = clip || live.info ? undefined : live.streams[0]?.name;
+  panels.showState(view, other, (name) => live.choose(name));
   panels.showAction(view);
-  panels.showPeople(view, (person) => choose({ person }));
+  panels.showPeople(view, chosen.pinned, (pinned) => choose({ pinned }));
   panels.showJoints(view, (joint) => choose({ joint }));
   panels.showScoreLegend(view);
   panels.showStreams(live);
@@ -88,7 +99,8 @@ function showClip(next) {
   document.body.classList.toggle("clip", Boolean(clip));
   live.pause(Boolean(clip));
   if (clip) player.load(clip);
-  choose({ person: null });
+  choose({ person: null, pinned: null });
+  $(clip ? "#play" : "#open").focus({ preventScroll: true });
 }
 
 async function openRecording(file) {

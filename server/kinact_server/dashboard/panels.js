@@ -5,6 +5,7 @@ import { $, element, jointText, labelText, percent, setChildren, setText } from 
 import { DISTRUSTED, labelColour } from "./theme.js";
 
 const NAMED_SECONDS = 0.8; // a distrusted joint stays named this long, so that it can be read
+const BY_NAME = new Intl.Collator(undefined, { numeric: true }).compare;
 
 function stateText(state, { streamName, isClip }) {
   // A name is shown in a command only if no shell could take it for more than a name.
@@ -16,28 +17,34 @@ function stateText(state, { streamName, isClip }) {
     "no-stream": ["No stream yet", "Send a Kinect or a recording to this server, or drop a recording on this page.", commands],
     nobody: ["Nobody in view", isClip ? "" : "The sensor is running. Stand 1.5 to 4 m in front of it."],
     silent: ["No frames are arriving", "The sender is connected. Check the sensor's USB and power cables."],
+    unusable: ["These bodies cannot be used", "Frames arrive, but none has the size and shape of a person. Joints must be metres, in the Kinect's order."],
     "sender-gone": ["The sender has stopped", "Its last counts are still shown. This page goes on when it is back.", commands],
     "no-server": ["The server cannot be reached", "This page comes back by itself when the server does.", "kinact serve"],
   }[state];
 }
 
-export function showState(view) {
+export function showState(view, other, choose) {
   $("#state").hidden = !view.state;
   if (!view.state) return;
   const texts = stateText(view.state, view);
-  [...$("#state").children].forEach((part, at) => setText(part, texts[at] ?? ""));
+  ["h2", "p", "pre"].forEach((part, at) => setText($(`#state ${part}`), texts[at] ?? ""));
+  // Offered, and not switched to: it may be another patient's.
+  Object.assign($("#other"), { hidden: !other, onclick: () => choose(other) });
+  setText($("#other"), `Show the live stream “${other}”`);
 }
 
 export function showAction({ timeline, t, person, state }) {
   const prediction = state ? undefined : timeline?.latest(person, t);
-  const action = prediction && timeline.actionAt(person, t);
-  const counts = timeline?.countsAt(person, t) ?? new Map();
+  const [counts, totals] = [timeline?.countsAt(person, t), timeline?.totalsAt(person, t)];
+  // An action that was decided before this page connected is known by its predictions alone.
+  const action = prediction?.event && (timeline.events.findLast(({ id }) => id === prediction.event) ?? prediction);
   const label = action?.label ?? prediction?.label;
   const moving = prediction && label !== "idle";
 
   $("#now").classList.toggle("acting", Boolean(action));
-  const phase = action ? `Repetition ${(counts.get(label) ?? 0) + 1}` : moving ? "Not sure yet" : "No action";
-  setText($("#phase"), prediction ? `Person ${person} · ${phase}` : "Current action");
+  const number = action && (prediction.counts[label] ?? 0) + 1;
+  const phase = !prediction ? "Out of view" : action ? `Repetition ${number}` : moving ? "Not sure yet" : "No action";
+  setText($("#phase"), person && (prediction || !state) ? `Person ${person} · ${phase}` : "Current action");
   setText($("#body"), prediction ? `Body: ${prediction.body}` : "");
   setText($("#action"), action ? labelText(label) : moving ? `${labelText(label)}?` : prediction ? "Idle" : "–");
   for (const [id, value] of [["#confidence", prediction?.scores[label]], ["#progress", prediction?.progress]]) {
@@ -45,11 +52,12 @@ export function showAction({ timeline, t, person, state }) {
     setText($(`${id}-text`), value === undefined ? "–" : percent(value));
   }
 
-  const rows = (timeline?.model.labels.slice(1) ?? []).map((each) => [each, counts.get(each) ?? 0]);
+  const rows = (timeline?.model.labels.slice(1) ?? []).map((each) => [each, counts.get(each) ?? 0, totals.get(each) ?? 0]);
   setChildren($("#counts"), [rows, action?.label], () =>
-    rows.map(([each, count]) => {
+    rows.map(([each, count, total]) => {
       const className = each === action?.label ? "current" : count ? "" : "none";
-      return element("li", { className }, element("b", {}, String(count)), labelText(each));
+      const more = total > count ? element("small", {}, `${total} in this run`) : "";
+      return element("li", { className }, element("b", {}, String(count)), element("span", {}, labelText(each), more));
     }),
   );
 }
@@ -60,8 +68,15 @@ function showChoices(target, values, text, chosen, choose) {
   values.forEach((value, at) => (target.children[at].ariaPressed = String(value === chosen)));
 }
 
-export function showPeople({ timeline, person }, choose) {
-  showChoices($("#people"), timeline?.people() ?? [], (number) => `Person ${number}`, person, choose);
+export function showPeople({ timeline, t, person }, pinned, pin) {
+  const people = timeline?.people() ?? [];
+  const values = people.length > 1 ? [null, ...people] : [];
+  showChoices($("#people"), values, (number) => (number ? `Person ${number}` : "Whoever moves"), pinned, pin);
+  values.forEach((number, at) => {
+    const { classList } = $("#people").children[at];
+    classList.toggle("shown", number === person);
+    classList.toggle("acting", Boolean(timeline.latest(number, t)?.event));
+  });
 }
 
 export function showJoints({ timeline, t, person, joint }, choose) {
@@ -90,7 +105,7 @@ export function showScoreLegend(view) {
 }
 
 export function showStreams({ name, streams, info }) {
-  const names = [...new Set([...streams.map((stream) => stream.name), name ?? []].flat())].sort();
+  const names = [...new Set([...streams.map((stream) => stream.name), name ?? []].flat())].sort(BY_NAME);
   const text = (each) => (each === name && !info ? `${each} (not live)` : each);
   setChildren($("#streams"), names.map(text), () =>
     names.length ? names.map((each) => new Option(text(each), each)) : [new Option("none yet", "")],

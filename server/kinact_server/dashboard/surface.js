@@ -62,6 +62,11 @@ export class Surface {
     pen.fillText(text, x, y);
   }
 
+  measure(text, size) {
+    this.pen.font = `${size * this.rem}px system-ui, sans-serif`;
+    return this.pen.measureText(text).width;
+  }
+
   /** Run `draw` inside a rectangle. */
   within(x, y, width, height, draw) {
     this.pen.save();

@@ -31,6 +31,9 @@ export class Timeline {
     const entries = Object.entries(byPerson);
     this.#earlier = new Map(entries.map(([n, own]) => [Number(n), new Map(Object.entries(own))]));
     for (const event of this.events) event.counted = "end" in event;
+    for (const [person, own] of this.#predictions) {
+      if (!this.#earlier.has(person)) own.at(-1).counts = {};
+    }
   }
 
   addPrediction(prediction) {
@@ -43,13 +46,14 @@ export class Timeline {
     this.events[last < 0 ? this.events.length : last] = event;
   }
 
-  /** Forget what is over at `start` or lies after `end`, so that memory stays flat. Counts stay. */
-  keep(start, end) {
+  /** Forget what is over at `start`, or everything, so that memory stays flat. Counts stay. */
+  forget(start = Infinity) {
     for (const [person, own] of this.#predictions) {
-      own.splice(0, countUpTo(own, start));
-      if (!own.length) this.#predictions.delete(person);
+      own.splice(0, Math.min(countUpTo(own, start), own.length - 1)); // the last has their counts
+      if (start === Infinity) this.#predictions.delete(person);
     }
-    const stays = (event) => !("end" in event) || (event.end > start && event.end <= end);
+    const needed = (event) => this.#predictions.get(event.person)?.at(-1).event === event.id;
+    const stays = (event) => !("end" in event) || event.end > start || needed(event);
     for (const event of this.events.filter((each) => !stays(each))) {
       if (!this.#earlier.has(event.person)) this.#earlier.set(event.person, new Map());
       tally(this.#earlier.get(event.person), event);
@@ -76,16 +80,29 @@ export class Timeline {
     return [...new Set([...this.#predictions.keys(), ...counted])].sort((a, b) => a - b);
   }
 
-  actionAt(person, t) {
-    const open = (event) => event.decided_at <= t + 0.003 && t < (event.end ?? Infinity);
-    return this.events.findLast((event) => event.person === person && open(event));
+  /** The last that is known of a person at `t`, however old. */
+  #lastKnown(person, t) {
+    const own = this.#predictions.get(person) ?? [];
+    return own[countUpTo(own, t + 0.003) - 1];
   }
 
-  countsAt(person, t) {
-    const counts = new Map(this.#earlier.get(person));
+  /** Over the whole run, for everyone who has had this number. */
+  totalsAt(person, t) {
+    const totals = new Map(this.#earlier.get(person));
     for (const event of this.events) {
-      if (event.person === person && event.end <= t + 0.003) tally(counts, event);
+      if (event.person === person && event.end <= t + 0.003) tally(totals, event);
     }
+    return totals;
+  }
+
+  /** Since this person came into view. */
+  countsAt(person, t) {
+    const prediction = this.#lastKnown(person, t);
+    if (!prediction) return this.totalsAt(person, t);
+    const counts = new Map(Object.entries(prediction.counts));
+    // An action that ends with its run, or with its person leaving, has no prediction after it.
+    const last = this.events.findLast(({ id }) => id === prediction.event);
+    if (last?.end <= t + 0.003) counts.set(last.label, last.count);
     return counts;
   }
 }
