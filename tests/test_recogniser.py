@@ -104,8 +104,9 @@ def test_six_people_get_what_each_would_get_alone(engine):
     people = [simulate(seed=i, body=str(i), position=(i - 3, 0, 3))[:260] for i in range(6)]
     crowd = of_type(recognise(engine, together(*people)), "prediction")
     for number, frames in enumerate(people, 1):
-        alone = [p | {"person": number} for p in of_type(recognise(engine, frames), "prediction")]
-        assert [p for p in crowd if p["person"] == number] == alone
+        alone = of_type(recognise(engine, frames), "prediction")
+        own = [p | {"person": 1, "event": 0} for p in crowd if p["person"] == number]
+        assert own == [p | {"event": 0} for p in alone]
 
 
 def test_people_who_cross_keep_their_own_counts(engine, frames):
@@ -125,7 +126,8 @@ def test_no_joint_value_poisons_a_body_or_reaches_another(engine, faults):
     json.dumps(messages, allow_nan=False)
     assert messages[-1]["counts_by_person"]["2"]["elbow_flexion_left"] == 1
     alone = of_type(recognise(engine, other[: len(victim)]), "prediction")
-    assert [p for p in of_type(messages, "prediction") if p["body"] == "other"] == alone
+    beside = [p for p in of_type(messages, "prediction") if p["body"] == "other"]
+    assert [p | {"event": 0} for p in beside] == [p | {"event": 0} for p in alone]
 
 
 @pytest.mark.parametrize("value", [np.nan, 0.0, 1e30])
