@@ -15,6 +15,7 @@ class ModelInfo(TypedDict):
     labels: list[str]
     joints: list[str]
     rate_hz: float
+    early_confidence: float
     min_confidence: float
 
 

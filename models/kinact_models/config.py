@@ -44,7 +44,8 @@ class NetworkConfig(Settings):
 
 
 class DecisionConfig(Settings):
-    min_confidence: Share = 0.8  # the running average that decides
+    early_confidence: Share = 0.9  # the running average that decides while an action is under way
+    min_confidence: Share = 0.5  # and the one that does once it has all but finished
     min_progress: Share = 0.25  # no decision before this much of the action
     rest_seconds: float = Field(0.4, gt=0)  # this long without the action ends it
 

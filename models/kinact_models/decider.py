@@ -11,6 +11,7 @@ _STILL_MOVING = 0.3  # a decided action goes on while that share is above this,
 _STILL_POSSIBLE = 0.03  # and its own score above this: a rival label alone does not end it
 _FIRST_HALF = 0.55  # an action that was first seen after this much of it is not reported
 _NEARLY_DONE = 0.72  # an action that got this far was completed
+_LATE = 0.8  # having gone through this much of an action is evidence too, so less has to be sure
 _FALL_BACK = 0.4  # progress that falls this far after that is the next repetition
 _MEMORY_SECONDS = 0.4  # the running average never gets slower than this
 
@@ -54,7 +55,8 @@ class Decider:
     def __init__(self, config: ModelConfig, min_confidence: float) -> None:
         self.scores = [1.0] + [0.0] * (len(config.labels) - 1)
         self.action: Action | None = None
-        self._min_confidence = min_confidence
+        self._late_confidence = min_confidence
+        self._early_confidence = max(min_confidence, config.decision.early_confidence)
         self._min_progress = config.decision.min_progress
         self._patience = math.ceil(config.decision.rest_seconds * config.rate_hz - 1e-9)
         self._least_weight = min(1.0, 1 / (_MEMORY_SECONDS * config.rate_hz))
@@ -100,7 +102,8 @@ class Decider:
         if action.label or progress < self._min_progress or action.early_steps < 2:
             return False
         confidence = max(self.scores[1:])
-        if confidence < self._min_confidence:
+        late = action.progress >= _LATE
+        if confidence < (self._late_confidence if late else self._early_confidence):
             return False
         action.label = self.scores.index(confidence, 1)
         action.confidence, action.decided_at = confidence, t

@@ -33,6 +33,7 @@ class Model:
             "joints": list(self.config.network.joints),
             "rate_hz": self.config.rate_hz,
             "min_confidence": self.config.decision.min_confidence,
+            "early_confidence": self.config.decision.early_confidence,
         }
 
 

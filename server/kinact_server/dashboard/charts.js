@@ -104,8 +104,10 @@ export function drawScores(surface, view) {
   if (!timeline) return;
 
   const { model, threshold } = timeline;
+  const early = Math.max(threshold, model.early_confidence);
   surface.within(left, 0, width - left, height, () => {
-    surface.line([[left, y(threshold)], [width, y(threshold)]], colours.text, 1, [5, 5]);
+    surface.line([[left, y(early)], [width, y(early)]], colours.text, 1, [5, 5]);
+    surface.line([[left, y(threshold)], [width, y(threshold)]], colours.muted, 1, [2, 5]);
     for (const label of visibleLabels(view, 0.05)) {
       const points = trace(view, x, ({ scores }) => y(scores[label]));
       surface.line(points, labelColour(model, label), label === "idle" ? 1 : 2.2);
@@ -121,7 +123,10 @@ export function drawScores(surface, view) {
     drawPlayHead(surface, view, x, barsTop + barsHeight);
   });
   const style = { colour: colours.text, halo: true };
-  surface.text(`threshold ${percent(threshold)}`, left + 0.3 * rem, y(threshold) + 0.7 * rem, style);
+  surface.text(`threshold ${percent(early)}`, left + 0.3 * rem, y(early) + 0.7 * rem, style);
+  if (threshold < early - 0.1) {
+    surface.text(`${percent(threshold)} near the end`, left + 0.3 * rem, y(threshold) + 0.7 * rem, { halo: true });
+  }
 }
 
 function drawBar(surface, event, [x, y, width, height], colour, edge) {
