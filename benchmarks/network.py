@@ -1,6 +1,8 @@
 """One network step and one training update against their peers, on one core, in one process."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import torch
@@ -40,7 +42,11 @@ def products(net: NetworkConfig, bodies: int) -> list[tuple[int, int, int]]:
 
 def multiplying(name: str, shapes: list[tuple[int, int, int]]) -> dict[str, Job]:
     """With both BLAS libraries at hand, since which is faster depends on the processor."""
-    tensors = [(torch.randn(m, k), torch.randn(k, n), torch.empty(m, n)) for m, k, n in shapes]
+    made = {
+        (m, k, n): (torch.randn(m, k), torch.randn(k, n), torch.empty(m, n))
+        for m, k, n in set(shapes)
+    }
+    tensors = [made[shape] for shape in shapes]
     arrays = [[each.numpy() for each in three] for three in tensors]
     return {
         f"{name}/torch": lambda: [torch.mm(a, b, out=out) for a, b, out in tensors],
@@ -75,29 +81,51 @@ def step(network: Network, bodies: int) -> dict[str, float]:
         **multiplying("the limit", products(net, bodies)),
         **multiplying("CoST-GCN*'s products", rival.products(bodies)),
     }
-    best: dict[str, float] = {}
     with torch.inference_mode():
-        for name, seconds in machine.race(jobs, rounds=5, seconds=0.2).items():
-            peer = name.partition("/")[0]
-            best[peer] = min(seconds, best.get(peer, seconds))
+        return fastest(machine.race(jobs, rounds=5, seconds=0.2))
+
+
+def training(network: Network, clips: int, cores: int = 1) -> dict[str, float]:
+    """Forward and backward over 20 frames. Cores share the batch, as in the trainer, or for eager
+    torch its operations, if that is faster."""
+    x = torch.randn(20, clips, len(network.config.network.joints), FEATURES)
+
+    def gradients(x: torch.Tensor, definition: bool, threads: int) -> None:
+        torch.set_num_threads(threads)
+        torch.set_flush_denormal(True)
+        output = network(x, network.initial_state(x.shape[1]), definition=definition)
+        torch.autograd.grad(
+            output.logits.square().mean() + output.trust.mean(), [*network.parameters()]
+        )
+        torch.set_num_threads(1)
+
+    with ThreadPoolExecutor(cores) as pool:
+
+        def shared(definition: bool) -> Job:
+            return lambda: [
+                *pool.map(lambda part: gradients(part, definition, 1), x.chunk(cores, 1))
+            ]
+
+        jobs = {"kinact": shared(False), "eager torch/batch": shared(True)}
+        jobs["eager torch/operations"] = lambda: gradients(x, True, cores)
+        if cores == 1:
+            jobs |= multiplying("the limit", products(network.config.network, clips) * 3 * len(x))
+        return fastest(machine.race(jobs, rounds=3, seconds=0))
+
+
+def fastest(times: dict[str, float]) -> dict[str, float]:
+    """Of each peer's forms, which are named `PEER/FORM`."""
+    best: dict[str, float] = {}
+    for name, seconds in times.items():
+        peer = name.partition("/")[0]
+        best[peer] = min(seconds, best.get(peer, seconds))
     return best
-
-
-def training(network: Network, clips: int, frames: int = 20) -> dict[str, float]:
-    x = torch.randn(frames, clips, len(network.config.network.joints), FEATURES)
-
-    def update(definition: bool) -> None:
-        output = network(x, network.initial_state(clips), definition=definition)
-        (output.logits.square().mean() + output.trust.mean()).backward()
-
-    jobs = {"kinact": lambda: update(False), "eager torch": lambda: update(True)}
-    return machine.race(jobs, rounds=3, seconds=0)
 
 
 def one_thread() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    threadpool_limits(1)
+    threadpool_limits(1, "blas")
 
 
 def main() -> None:
@@ -109,7 +137,9 @@ def main() -> None:
         ("step, paper size, 32 bodies", step, paper, 32),
         ("step, shipped model, 1 body", step, shipped, 1),
         ("step, shipped model, 32 bodies", step, shipped, 32),
-        ("training, paper size, 32 clips of 20 frames", training, paper, 32),
+        ("training, paper size, 8 clips", training, paper, 8),
+        ("training, paper size, 32 clips", training, paper, 32),
+        ("training, paper size, 32 clips, two cores", partial(training, cores=2), paper, 32),
     ):
         times = measure(network, batch)
         ours = times.pop("kinact")
