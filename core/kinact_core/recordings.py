@@ -107,19 +107,20 @@ def read_named(path: Path, layout: str | None = None, fps: float | None = None) 
 def inspect(path: Path, layout: str | None = None, fps: float | None = None) -> Inspection:
     """`bodies` is the most at once, and `joints` how many ever have a position."""
     recording = open_recording(path, layout, fps)
-    frames, bodies, seconds, last = 0, 0, 0.0, math.inf
+    frames, bodies, joints, seconds, last = 0, 0, 0, 0.0, math.inf
     seen: dict[int, NDArray[np.bool]] = {}
     for t, own in recording.frames:
         frames, bodies, seconds = frames + 1, max(bodies, len(own)), seconds + max(t - last, 0)
         last = t
         for body in own:
-            size = len(body.joints)
-            seen[size] = np.isfinite(body.joints[:, 0]) | seen.get(size, False)
+            if joints < (size := len(body.joints)):
+                seen[size] = np.isfinite(body.joints[:, 0]) | seen.get(size, False)
+                joints = max(joints, int(np.count_nonzero(seen[size])))
     return {
         "layout": recording.layout,
         "frames": frames,
         "bodies": bodies,
-        "joints": max((int(each.sum()) for each in seen.values()), default=0),
+        "joints": joints,
         "seconds": round(seconds, 5),
         "assumed": recording.assumed,
     }

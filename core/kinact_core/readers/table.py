@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from operator import itemgetter
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from kinact_core.errors import BadRecording
@@ -20,6 +21,9 @@ from kinact_core.readers.headers import named_columns
 from kinact_core.readers.rows import Reading, Row
 
 _GLUED = re.compile(rf"\s*(?:{'|'.join(JOINTS)})-?\d+\.", re.IGNORECASE)
+
+# On long numbers, a JSON parser is several times as fast as `float`.
+_decode_numbers = msgspec.json.Decoder(list[float]).decode
 
 
 def readings(path: Path) -> list[Reading]:
@@ -92,17 +96,21 @@ def _body_reader(skeleton: Skeleton) -> Callable[[Cells, str | None], Body | Non
     whole = len(skeleton.joints) == skeleton.size
     pick_states = itemgetter(*skeleton.states) if skeleton.states else None
 
-    @cache
+    @lru_cache(64)
     def state(cell: str) -> int:
         return (skeleton.meanings or {}).get(state_key(cell), 2)
 
+    @lru_cache(256)  # most rows repeat the one before
+    def all_states(cells: tuple[str, ...]) -> list[int]:
+        return list(map(state, cells))
+
     def read(cells: Cells, slot: str | None) -> Body | None:
         try:
-            values = np.fromiter(map(float, pick(cells)), float, count)
+            values = np.fromiter(_decode_numbers(f"[{','.join(pick(cells))}]"), float, count)
         except ValueError:
             values = np.array([_field(cells, at, number, "a number") for at in skeleton.xyz], float)
         joints = values.reshape(-1, 3)
-        states = list(map(state, pick_states(cells))) if pick_states else None
+        states = all_states(pick_states(cells)).copy() if pick_states else None
         if not whole:
             joints = np.full((skeleton.size, 3), np.nan)
             joints[skeleton.joints] = values.reshape(-1, 3)
