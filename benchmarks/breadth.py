@@ -72,7 +72,7 @@ def main() -> None:
             ),
             "doctor": lambda: run("doctor", "--server", url),
             **{
-                f"GET {p}": lambda p=p: http.get(p)
+                f"GET {p}": lambda p=p: http.get(p).raise_for_status()
                 for p in ("/", "/v1/models", "/v1/streams", "/readyz")
             },
         }.items():

@@ -20,21 +20,29 @@ def main() -> None:
     print(machine.describe() if device == "cpu" else torch.cuda.get_device_name(device))
     bodies, clips, frames = (8, 2, 20) if device == "cpu" else (1024, 100, 20)
     torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.allow_tf32 = False  # float32 on both sides
     network = paper_size().to(device).requires_grad_(False)
     compile_cells(network)
     x = torch.randn(frames, clips, len(network.config.network.joints), FEATURES, device=device)
-    state, theirs = network.initial_state(clips), rival.stepper(bodies, device)
+    state, published = (
+        network.initial_state(clips),
+        rival.stepper(rival.PublishedBlock, bodies, device),
+    )
+    # The published form waits for the host in every block, so it cannot be a graph.
+    rewritten = replayable(rival.stepper(rival.RewrittenBlock, bodies, device), device)
     whole = replayable(lambda: network(x, state, definition=True).logits, device)
     jobs = {  # each copies its result back, and so waits for the GPU
         "clips": lambda: whole().cpu(),
         "step": stepper(TorchEngine(network.to_model("bench"), device), bodies),
-        "rival": torch.inference_mode()(lambda: theirs().cpu()),
+        "rival": lambda: published().cpu(),
+        "rewritten": lambda: rewritten().cpu(),
     }
     times = machine.race(jobs, rounds=5, seconds=0.5)
     print(f"clips of {frames} frames, paper size, batch {clips}: {clips / times['clips']:.0f}/s")
     print(
         f"step, paper size, {bodies} bodies, with both copies: {times['step'] * 1e3:.2f} ms, "
-        f"{times['rival'] / times['step']:.1f}x CoST-GCN*"
+        f"{times['rival'] / times['step']:.1f}x CoST-GCN*, "
+        f"{times['rewritten'] / times['step']:.1f}x CoST-GCN* rewritten"
     )
 
 

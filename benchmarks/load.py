@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
@@ -50,11 +50,14 @@ def running_server() -> Iterator[tuple[str, int]]:
             process.terminate()
 
 
-async def latency(url: str, streams: int, seconds: float) -> tuple[float, float]:
+async def latency(
+    url: str, streams: int, seconds: float, counts: Callable[[], bool] = lambda: True
+) -> tuple[float, float]:
     """The median and the 99th percentile in ms, from sending a step's frame to its prediction.
 
     Each stream sends 30 frames/s, in random phase. If the load itself falls behind, the senders
-    were not real time, and the result is infinite.
+    were not real time, and the result is infinite. Only predictions that come while `counts()`
+    is true are timed.
     """
     lines = [encode(frame_message(frame)).encode() for frame in exercising(seconds)]
     address = f"ws{url[4:]}/v1/streams"
@@ -67,11 +70,14 @@ async def latency(url: str, streams: int, seconds: float) -> tuple[float, float]
     delays: list[float] = []
 
     async def read(n: int) -> None:
+        predictions = 0
         async for text in sockets[n]:
             now, message = time.perf_counter(), from_json(text)
             if message["type"] == "prediction":
-                delays.append(now - sent[n][round(message["t"] * 30)])
-        assert message["frames"] == len(lines), "frames were lost"
+                predictions += 1
+                if counts():
+                    delays.append(now - sent[n][round(message["t"] * 30)])
+        assert (message["frames"], predictions) == (len(lines), len(lines[::3])), "some were lost"
 
     gc.freeze()  # or the load's own collections would be taken for the server's latency
     readers = asyncio.gather(*map(read, range(streams)))

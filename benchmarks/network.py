@@ -55,10 +55,10 @@ def multiplying(name: str, shapes: list[tuple[int, int, int]]) -> dict[str, Job]
 
 
 def rival_steppers(bodies: int) -> dict[str, Job]:
-    """With and without oneDNN's convolutions."""
+    """As published, with and without oneDNN's convolutions, and rewritten."""
 
     def using(onednn: bool) -> Job:
-        step = rival.stepper(bodies)
+        step = rival.stepper(rival.PublishedBlock, bodies)
 
         def run() -> None:
             torch.backends.mkldnn.enabled = onednn
@@ -67,7 +67,8 @@ def rival_steppers(bodies: int) -> dict[str, Job]:
 
         return run
 
-    return {f"CoST-GCN*/{onednn}": using(onednn) for onednn in (True, False)}
+    rewritten = {"CoST-GCN* rewritten": rival.stepper(rival.RewrittenBlock, bodies)}
+    return {f"CoST-GCN*/{onednn}": using(onednn) for onednn in (True, False)} | rewritten
 
 
 def step(network: Network, bodies: int) -> dict[str, float]:
@@ -79,7 +80,6 @@ def step(network: Network, bodies: int) -> dict[str, float]:
         "eager torch": lambda: network(x, state, definition=True),
         **rival_steppers(bodies),
         **multiplying("the limit", products(net, bodies)),
-        **multiplying("CoST-GCN*'s products", rival.products(bodies)),
     }
     with torch.inference_mode():
         return fastest(machine.race(jobs, rounds=5, seconds=0.2))
@@ -124,7 +124,6 @@ def fastest(times: dict[str, float]) -> dict[str, float]:
 
 def one_thread() -> None:
     torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
     threadpool_limits(1, "blas")
 
 

@@ -1,14 +1,15 @@
 """Time and peak memory of `kinact inspect` on one hour of one body, beside the plainest parser."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import machine
 from kinact_core.frames import Frame
@@ -56,11 +57,15 @@ LAYOUTS = {
 
 
 def measure(*command: object) -> tuple[float, float]:
-    start = time.perf_counter()
-    process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / 1e3
+    """Seconds, and peak MB. `getrusage` would count the memory of the process that forked it."""
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen([*map(str, command)], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.01)
+    assert process.returncode == 0
+    return time.perf_counter() - start, peak / 1e6
 
 
 def main() -> None:

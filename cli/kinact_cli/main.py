@@ -30,9 +30,11 @@ def main() -> None:
         complain(f"this command needs {error.name}; for the full install, run `pip install .`")
         sys.exit(1)
     except Exception as error:
+        from concurrent.futures import BrokenExecutor
+
         from kinact_core.errors import KinactError
 
-        if not isinstance(error, KinactError | OSError):
+        if not isinstance(error, KinactError | OSError | BrokenExecutor):
             raise
         complain(error)
         sys.exit(1)

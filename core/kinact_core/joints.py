@@ -59,6 +59,8 @@ DERIVED = (
     ("Neck", "SpineShoulder", "Head", 0.35),
     ("WristLeft", "ElbowLeft", "HandLeft", 0.78),
     ("WristRight", "ElbowRight", "HandRight", 0.78),
+    ("HandLeft", "ElbowLeft", "WristLeft", 1.28),
+    ("HandRight", "ElbowRight", "WristRight", 1.28),
     ("AnkleLeft", "KneeLeft", "FootLeft", 0.88),
     ("AnkleRight", "KneeRight", "FootRight", 0.88),
 )

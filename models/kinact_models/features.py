@@ -3,6 +3,9 @@
 Per joint, in the body's own frame (centred on the hips, turned to face the sensor, scaled to a
 standard adult): position, bone, velocity, drift from the last seconds' pose, whether it is
 missing, how far its bone is from its usual length, and the sizes of acceleration and drift.
+
+numba bakes the tables of `kinact_core.joints` into its cache, which it renews only when this file
+changes. So touch this file after changing them.
 """
 
 from typing import Any

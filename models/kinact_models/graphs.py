@@ -13,9 +13,16 @@ from kinact_models.network import Network
 def compile_cells(network: Network) -> None:
     """Fuse each cell's element-wise work. That takes Triton, which torch lacks on Windows."""
     if network.embed_bias.is_cuda and find_spec("triton"):
-        torch._dynamo.config.suppress_errors = True  # with no C compiler, warn and run uncompiled
         for cell in network.cells:
             cell.compile(dynamic=True)
+
+
+def _compiling() -> Any:
+    """These settings are per thread, so they go wherever a graph is recorded.
+
+    All cells share one cache of variants. With no C compiler, they warn and run uncompiled.
+    """
+    return torch._dynamo.config.patch(recompile_limit=64, suppress_errors=True)
 
 
 def replayable(work: Callable[[], Tensor], device: str) -> Callable[[], Tensor]:
@@ -25,7 +32,7 @@ def replayable(work: Callable[[], Tensor], device: str) -> Callable[[], Tensor]:
     """
     if torch.device(device).type != "cuda":
         return work
-    with torch.cuda.device(device):
+    with torch.cuda.device(device), _compiling():
         side = torch.cuda.Stream()
         side.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(side):  # compiling and allocating must be over before the capture
@@ -44,7 +51,7 @@ def replayable(work: Callable[[], Tensor], device: str) -> Callable[[], Tensor]:
 
 
 class MixedPrecision(nn.Module):
-    """The definition with its products in bfloat16. The state and the outputs stay float32."""
+    """The definition with its products in bfloat16. The state stays float32."""
 
     def __init__(self, network: Network) -> None:
         super().__init__()
@@ -62,7 +69,8 @@ def training_pass(network: Network, x: Tensor, state: Tensor) -> Callable[..., t
         return network
     compile_cells(network)
     torch.cuda.set_device(x.device)
-    graphed: Any = torch.cuda.make_graphed_callables(
-        MixedPrecision(network), (x.clone(), state.clone())
-    )
+    with _compiling():
+        graphed: Any = torch.cuda.make_graphed_callables(
+            MixedPrecision(network), (x.clone(), state.clone())
+        )
     return graphed  # type: ignore[no-any-return]

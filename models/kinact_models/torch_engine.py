@@ -55,23 +55,24 @@ class TorchEngine(Engine):
         both = graph.run()[:count].cpu().numpy()
         return both[:, :-joints], both[:, -joints:]
 
-    def _advance(self, packed: Tensor) -> Tensor:
+    def _advance(self, state: Tensor, packed: Tensor) -> Tensor:
         x = packed[:, :-2].reshape(1, len(packed), -1, FEATURES)
-        rows, carry = packed[:, -2].long(), packed[:, -1:]
-        output = self._network(x, self._state.index_select(3, rows) * carry, definition=True)
-        self._state.index_copy_(3, rows, output.state)
+        rows, carry = packed[:, -2].long(), packed[:, -1:] > 0
+        output = self._network(x, state.index_select(3, rows).where(carry, 0), definition=True)
+        state.index_copy_(3, rows, output.state)
         return torch.cat([output.logits[0], output.trust[0]], dim=1)
 
     def _grow(self, rows: int) -> None:
         if (more := rows + 1 - self._state.shape[3]) <= 0:
             return
-        self._state = torch.cat([self._state, self._network.initial_state(more)], dim=3)
-        width = len(self.model.config.network.joints) * FEATURES + 2
+        state = torch.cat([self._state, self._network.initial_state(more)], dim=3)
+        width, graphs = len(self.model.config.network.joints) * FEATURES + 2, {}
         for size in self._sizes:
-            on_host = torch.zeros(size, width, pin_memory=self._state.is_cuda)
+            on_host = torch.zeros(size, width, pin_memory=state.is_cuda)
             on_device = torch.zeros(size, width, device=self.device)  # so recording is all padding
-            run = replayable(partial(self._advance, on_device), self.device)
-            self._graphs[size] = _Graph(on_host, on_device, run)
+            run = replayable(partial(self._advance, state, on_device), self.device)
+            graphs[size] = _Graph(on_host, on_device, run)
+        self._state, self._graphs = state, graphs  # together, in case the GPU's memory runs out
 
     def _clear(self, row: int) -> None:
         self._fresh.add(row)

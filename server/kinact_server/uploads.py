@@ -24,7 +24,7 @@ class Workers:
         self._pool = self._new_pool()
 
     async def start(self) -> None:
-        await asyncio.wrap_future(self._pool.submit(os.getpid))
+        await asyncio.wrap_future(await asyncio.to_thread(self._pool.submit, os.getpid))
 
     def stop(self) -> None:
         for process in multiprocessing.active_children():
@@ -39,9 +39,11 @@ class Workers:
             await _spool(request, path)
             pool = self._pool
             try:
-                return await asyncio.wrap_future(
-                    pool.submit(worker.run, job, model, path, kind, options)
+                # Submitting may start a process, and then waits for it to take the models.
+                work = await asyncio.to_thread(
+                    pool.submit, worker.run, job, model, path, kind, options
                 )
+                return await asyncio.wrap_future(work)
             except BrokenProcessPool:
                 if pool is self._pool:
                     self._pool = self._new_pool()
