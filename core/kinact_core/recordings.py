@@ -22,10 +22,18 @@ from kinact_core.readers.rows import Reading
 # In the order in which they are tried, each with a cheap test of the file's start.
 _LAYOUTS: dict[str, Callable[[bytes], object]] = {
     "npy": re.compile(rb"\x93NUMPY").match,
-    "azure": re.compile(
-        rb'(?s)[\[{](?:.*?"(joint_positions|k4abt_sdk_version)"|(?!.*"t"\s*:).*?"timestamp_usec")'
-    ).match,
-    "kinect2": re.compile(rb'(?s)[\[{](?:.*?"cameraX"|(?!.*"joints").*?"tracked"\s*:)').match,
+    "azure": lambda head: (
+        _is_json(head)
+        and (
+            b'"joint_positions"' in head
+            or b'"k4abt_sdk_version"' in head
+            or (b'"timestamp_usec"' in head and b'"t"' not in head)
+        )
+    ),
+    "kinect2": lambda head: (
+        _is_json(head)
+        and (b'"cameraX"' in head or (b'"tracked"' in head and b'"joints"' not in head))
+    ),
     "json": lambda head: json_pieces.find_array(head) and re.match(rb"\{|\[\s*[{\]]", head),
     "jsonl": re.compile(rb'\A\{|"bodies"\s*:').search,
     "ntu": re.compile(rb"\d+\s*\n(\s*0\s*\n)*\s*(\d\s*\n\s*\d+( +\S+){9}\s*\n|0?\s*\Z)").match,
@@ -45,6 +53,10 @@ _NOT_READ = {
     b"PK": "a workbook or an archive; save it as CSV, or unpack it",
     b"MATLAB": "a MATLAB file; save its joints as CSV or .npy",
 }
+
+
+def _is_json(head: bytes) -> bool:
+    return head.startswith((b"{", b"["))
 
 
 class Recording(NamedTuple):

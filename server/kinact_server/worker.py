@@ -6,7 +6,6 @@ import shutil
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,6 @@ from kinact_models.cpu_engine import CpuEngine
 from kinact_models.store import Model
 
 Job = Callable[..., str]
-Read = Callable[[], Iterator[Frame]]
 _engines: dict[str, CpuEngine] = {}
 
 
@@ -39,21 +37,27 @@ def prepare(models: dict[str, Model]) -> None:
 def run(job: Job, model: str, path: Path, content_type: str, options: dict[str, Any]) -> bytes:
     if content_type.lower().startswith("multipart/form-data"):
         path = _file_of_form(path, content_type)
-    read = partial(read_frames, path, options.pop("layout"), options.pop("fps"))
-    return job(_engines[model], read, **options).encode()
+    frames = read_frames(path, options.pop("layout"), options.pop("fps"))
+    return job(_engines[model], frames, **options).encode()
 
 
-def classify(engine: CpuEngine, read: Read, fraction: float) -> str:
-    return encode(offline.classify(engine, read(), fraction))
+def classify(engine: CpuEngine, frames: Iterator[Frame], fraction: float) -> str:
+    return encode(offline.classify(engine, frames, fraction))
 
 
-def detect(engine: CpuEngine, read: Read, include: set[str], min_confidence: float | None) -> str:
-    reply = encode(offline.detect(engine, read(), "predictions" in include, min_confidence))
-    if "frames" not in include:
-        return reply
-    # Frame by frame: as Python objects, an hour of them would take ten times their text.
-    frames = ",".join(encode(frame_message(frame)) for frame in read())
-    return f'{reply[:-1]},"frames":[{frames}]}}'
+def detect(
+    engine: CpuEngine, frames: Iterator[Frame], include: set[str], min_confidence: float | None
+) -> str:
+    texts: list[str] = []
+
+    def noted(frame: Frame) -> Frame:
+        """As text at once: as Python objects, an hour of frames would take ten times the room."""
+        texts.append(encode(frame_message(frame)))
+        return frame
+
+    source = map(noted, frames) if "frames" in include else frames
+    reply = encode(offline.detect(engine, source, "predictions" in include, min_confidence))
+    return f'{reply[:-1]},"frames":[{",".join(texts)}]}}' if texts else reply
 
 
 def _file_of_form(path: Path, content_type: str) -> Path:
