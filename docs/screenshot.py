@@ -24,7 +24,7 @@ def shoot(url: str, files: dict[str, Path]) -> None:
         pages = {look: browser.new_page(**LOOKS[look], device_scale_factor=1.5) for look in files}
         for page in pages.values():
             page.goto(url)
-        page.wait_for_timeout(19_000)  # until the charts are full
+        page.wait_for_timeout(21_000)  # until the charts are full
         for look, page in pages.items():
             page.locator(
                 "#now.acting #progress-text", has_text=re.compile(r"^(2[6-9]|3\d)%")

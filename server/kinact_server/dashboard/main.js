@@ -12,7 +12,7 @@ import { $, jointText, setText } from "./text.js";
 import { startTheme } from "./theme.js";
 
 const REST_SECONDS = 3;
-const chosen = { person: null, pinned: null, joint: "WristRight" };
+const chosen = { person: null, pinned: null, joint: "HandRight" };
 let clip = null;
 let skeleton = null; // kept while the server is away, so that a clip still plays
 let scheduled = false;

@@ -110,6 +110,7 @@ export class Stage {
       const style = { colour: mine ? colours.accent : colours.muted, align: "center", weight: 650, size: 1 };
       surface.text(String(prediction.person), top[0], top[1] - 0.1 * scale - 0.7 * surface.rem, style);
     }
+    const named = []; // the heights at which a name stands already
     timeline.model.joints.forEach((joint, at) => {
       const point = points[skeleton.joints.indexOf(joint)];
       if (!point) return;
@@ -122,7 +123,10 @@ export class Stage {
       if (trust < DISTRUSTED) {
         const side = x < top[0] ? -1 : 1;
         const style = { colour: colours.warn, align: side < 0 ? "right" : "left", weight: 650, size: 0.95, halo: true };
-        surface.text(jointText(joint), x + side * (radius + 0.07 * scale), y, style);
+        let height = y;
+        while (named.some((other) => Math.abs(other - height) < 1.1 * surface.rem)) height += 2;
+        named.push(height);
+        surface.text(jointText(joint), x + side * (radius + 0.07 * scale), height, style);
       }
       this.#targets.push({ x, y, joint, person: prediction.person });
     });
