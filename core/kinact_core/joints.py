@@ -79,16 +79,17 @@ def obtainable(names: Iterable[str]) -> set[str]:
     return known
 
 
-def other_side(name: str) -> str:
+def _other_side(name: str) -> str:
     return name.replace("Left", "Right") if "Left" in name else name.replace("Right", "Left")
 
 
-_MIRROR = indices([other_side(name) for name in JOINTS])
+OTHER_SIDE = indices([_other_side(name) for name in JOINTS])
+LEGS = indices([name for name in JOINTS if name.startswith(("Knee", "Ankle", "Foot"))])
 
 
 def mirror(poses: Floats) -> Floats:
     """The same movement done with the other side of the body. `poses` is (..., 25, 3)."""
-    return poses[..., _MIRROR, :] * np.array([-1, 1, 1], poses.dtype)
+    return poses[..., OTHER_SIDE, :] * np.array([-1, 1, 1], poses.dtype)
 
 
 def from_v1(joints: Floats) -> Floats:

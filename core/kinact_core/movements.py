@@ -27,12 +27,15 @@ def _leg(thigh: Direction, shin: Direction | None = None) -> Key:
     return {"thigh_right": thigh, "shin_right": shin or thigh}
 
 
-def _left(key: Key) -> Key:
-    return {limb.replace("right", "left"): (-x, y, z) for limb, (x, y, z) in key.items()}
+def _mirrored(key: Key) -> Key:
+    def other(limb: str) -> str:
+        return limb.replace("left", "right") if "left" in limb else limb.replace("right", "left")
+
+    return {other(limb): (-x, y, z) for limb, (x, y, z) in key.items()}
 
 
 def _both(key: Key) -> Key:
-    return key | _left(key)
+    return key | _mirrored(key)
 
 
 def _there_and_back(seconds: float, *keys: Key, standing: bool = False) -> Movement:
@@ -64,21 +67,17 @@ EXERCISES = {
 
 _STRIDE = (
     _leg((0.0, -1.0, -0.45), (0.0, -1.0, -0.1))
-    | _left(_leg((0.0, -1.0, 0.2), (0.0, -1.0, 0.6)))
+    | _mirrored(_leg((0.0, -1.0, 0.2), (0.0, -1.0, 0.6)))
     | _arm((0.15, -1.0, 0.3))
-    | _left(_arm((0.15, -1.0, -0.3), (0.0, -1.0, -0.7)))
+    | _mirrored(_arm((0.15, -1.0, -0.3), (0.0, -1.0, -0.7)))
 )
-_OTHER_STRIDE = {
-    limb.replace("left", "right") if "left" in limb else limb.replace("right", "left"): (-x, y, z)
-    for limb, (x, y, z) in _STRIDE.items()
-}
 _KNEE_UP = _leg((0.05, -0.5, -1.0), (0.0, -1.0, 0.2))
 _HANDS_APART = _both(_arm((0.3, -1.0, -0.5), (0.2, 0.3, -1.0)))
 _HANDS_MEET = _both(_arm((0.1, -1.0, -0.6), (-0.7, 0.4, -0.7)))
 
 
 def _walk(x: float, z: float) -> Movement:
-    strides = [_STRIDE, _OTHER_STRIDE] * 3
+    strides = [_STRIDE, _mirrored(_STRIDE)] * 3
     reach = (0.3, 0.7, 1.0, 1.0, 0.7, 0.3)
     keys = (key | {"travel": (x * r, 0.0, z * r)} for key, r in zip(strides, reach, strict=True))
     return Movement(4.2, tuple(keys), standing=True)
@@ -89,7 +88,7 @@ EVERYDAY = {
     "walk_forward": _walk(0.0, -0.9),
     "walk_back": _walk(0.0, 0.9),
     "walk_across": _walk(0.9, 0.0),
-    "march": Movement(3.0, (_KNEE_UP, {}, _left(_KNEE_UP), {}, _KNEE_UP), standing=True),
+    "march": Movement(3.0, (_KNEE_UP, {}, _mirrored(_KNEE_UP), {}, _KNEE_UP), standing=True),
     "kick": Movement(1.6, (_KNEE_UP, _leg((0.05, -0.7, -1.0))), standing=True),
     "sit": _there_and_back(
         5.0, SEATED | {"torso": (0.0, 1.0, -0.6)}, SEATED, SEATED, standing=True

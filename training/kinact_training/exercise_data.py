@@ -11,7 +11,7 @@ import numpy as np
 
 from kinact_core.errors import BadRecording
 from kinact_core.frames import Body, Frame
-from kinact_core.joints import JOINTS, Floats, indices
+from kinact_core.joints import JOINTS, LEGS, Floats, indices
 from kinact_core.labels import Span
 from kinact_training.data_folder import Example
 
@@ -34,7 +34,6 @@ _WMFT_SUBJECTS = {"train": range(1, 15), "test": range(15, 19)}
 _MAX_CLIP_FRAMES, _MAX_GAP_FRAMES, _MAX_GAP_SECONDS = 400, 15, 1.0
 _JOINT = re.compile(r"\(\w+,(\w+),([^,]+),([^,]+),([^,]+),")
 _WRISTS = indices(["WristLeft", "WristRight"])
-_LEGS = indices([name for name in JOINTS if name.startswith(("Knee", "Ankle", "Foot"))])
 
 
 @dataclass
@@ -124,7 +123,7 @@ def _take(clips: list[_Clip]) -> Example:
 def _legs_alone(clip: _Clip) -> Example:
     """Rest with a real sensor's noise: seated legs jump about, and that is no side tap."""
     poses = np.repeat(clip.poses[:1], len(clip.poses), axis=0)
-    poses[:, _LEGS] = clip.poses[:, _LEGS]
+    poses[:, LEGS] = clip.poses[:, LEGS]
     return Example(f"{clip.name} legs", partial(_frames, clip.times, poses), person=clip.sitting[0])
 
 

@@ -2,12 +2,10 @@
 
 import numpy as np
 
-from kinact_core.joints import JOINTS, Floats, Ints, indices, other_side
+from kinact_core.joints import JOINTS, LEGS, OTHER_SIDE, Floats, Ints, indices
 from kinact_core.motion import from_bones, rotation, to_bones
 
-_LEGS = indices([name for name in JOINTS if name.startswith(("Knee", "Ankle", "Foot"))])
 _SPINE = indices(["SpineBase", "SpineMid", "SpineShoulder"])
-_PAIRED = indices([other_side(name) for name in JOINTS])
 
 
 def disturb(
@@ -16,11 +14,11 @@ def disturb(
     """Returns the poses as sensed, and (steps, 25) that is 1 where a joint deserves no trust."""
     steps = len(poses)
     build = rng.normal(1, 0.08, len(JOINTS))
-    bones = to_bones(poses) * ((build + build[_PAIRED]) / 2)[:, None]
+    bones = to_bones(poses) * ((build + build[OTHER_SIDE]) / 2)[:, None]
     poses = from_bones(bones) + rng.normal(0, 0.008, poses.shape[1:])
     if rng.random() < 0.15:  # the Kinect v1 places both ends of the spine higher
         poses[:, _SPINE, 1] += rng.uniform(0.03, 0.08)
-    still_legs = np.ptp(poses[:, _LEGS] - poses[:, :1], axis=0).max() < 0.08
+    still_legs = np.ptp(poses[:, LEGS] - poses[:, :1], axis=0).max() < 0.08
 
     lean = _wander((steps, 1, 3), rate_hz, rng) * rng.uniform(0, 0.02) * [1, 0, 1]
     poses += (poses[..., 1:2] - poses[:, :1, 1:2] + 0.7) * lean
@@ -39,7 +37,7 @@ def disturb(
         poses[run, joint] += shift if rng.random() < 0.9 else np.nan
         bad[run, joint] = 1
     if still_legs and rng.random() < 0.3:  # hidden by a table, or out of the picture
-        poses[:, _LEGS], bad[:, _LEGS] = np.nan, 1
+        poses[:, LEGS], bad[:, LEGS] = np.nan, 1
     return poses, bad
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinact_core.joints import JOINTS, Floats, Ints, indices, mirror
+from kinact_core.joints import LEGS, Floats, Ints, indices, mirror
 from kinact_core.labels import label_key
 from kinact_core.messages import IDLE
 from kinact_core.motion import from_bones, perform, to_bones
@@ -16,7 +16,6 @@ from kinact_core.movements import EVERYDAY
 from kinact_training.recipe import Augmentation
 from kinact_training.segments import RATE_HZ, Segment
 
-_LEGS = indices([name for name in JOINTS if name.startswith(("Knee", "Ankle", "Foot"))])
 _KNEES = indices(["KneeLeft", "KneeRight"])
 _LONGEST_IDLE_SECONDS = 8.0
 
@@ -76,7 +75,7 @@ class StreamMaker:
             if segment.label != IDLE:
                 bones = _shrink(bones, size)
             elif rng.random() < 0.4:  # what the arms do is idle whether one sits or stands
-                bones[:, _LEGS] = to_bones(pose)[_LEGS]
+                bones[:, LEGS] = to_bones(pose)[LEGS]
             poses = from_bones(bones)
             yield self._bridge(pose, poses[0], rng)
             yield piece._replace(poses=poses)
