@@ -5,6 +5,7 @@ import json
 import re
 
 import numpy as np
+from scipy.io import savemat
 
 from kinact_core.frames import frame_message
 from kinact_core.joints import JOINTS
@@ -122,6 +123,12 @@ def poses(frames):
     return np.array([[body.joints for body in bodies] for _, bodies in frames])
 
 
+def matlab(**variables):
+    file = io.BytesIO()
+    savemat(file, variables, do_compression=True)
+    return file.getvalue()
+
+
 def npy(array):
     np.save(file := io.BytesIO(), array)
     return file.getvalue()
@@ -186,6 +193,7 @@ EXACT = TABLES | {
     "azure": azure,
     "ntu": ntu,
     "npy": lambda f: npy(poses(f)[:, 0]),
+    "mat": lambda f: matlab(note="a take", joints=poses(f)[:, 0].transpose(1, 2, 0)),
     "npy flat": lambda f: npy(poses(f).reshape(len(f), -1)),
     "npy st-gcn": lambda f: npy(poses(f).transpose(3, 0, 2, 1)),
 }

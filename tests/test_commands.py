@@ -1,12 +1,10 @@
 import json
-import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
 
-from kinact_models.store import find_model
 from support import COUNTS, Server, ended, kinact, line, until
 
 
@@ -72,7 +70,9 @@ def test_the_demo_says_that_it_is_simulated_and_counts():
         (["serve", "--port", "0", "--device", "tpu"], "device"),
         (["serve", "--port", "0", "--models", "nowhere"], "not a folder"),
         (["evaluate", "nowhere"], "not a folder"),
+        (["evaluate", ".", "--report", "take.jsonl"], "NAME.html"),
         (["train", ".", "--out", "model.pt"], ".safetensors"),
+        (["reproduce", "table9", "--data", "."], "headline"),
     ],
 )
 def test_a_failure_is_one_plain_message(server, recording, arguments, words):
@@ -92,13 +92,6 @@ def test_a_server_stops_quietly(how, frames, capfd):
         server.process.send_signal(how)
         server.process.stdout.read()  # it ends when the last child has gone
     assert capfd.readouterr().err == ""
-
-
-def test_a_server_offers_the_models_in_its_folder(tmp_path, frames):
-    shutil.copy(find_model(None), tmp_path / "mine.safetensors")
-    with Server("--models", tmp_path, "--model", "mine") as server:
-        assert server.stream("a", frames[:1])[0]["model"]["name"] == "mine"
-        assert server.stream("a?model=exercise", frames[:1])[0]["model"]["name"] == "exercise"
 
 
 def test_help_the_client_and_recognition_on_a_cpu_never_load_torch():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from kinact_core.labels import Span
-from kinact_training.evaluation import displace_joints
 from kinact_training.measures import Tally, auroc
+from kinact_training.trust import displace_joints
 from support import simulate
 
 

@@ -1,4 +1,6 @@
 import json
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from kinact_core.errors import BadRecording
 from kinact_core.frames import Body, Frame
 from kinact_core.joints import JOINTS
 from kinact_core.readers import json_pieces
+from kinact_core.readers.anatomy import space_of
 from kinact_core.recordings import inspect, read_frames
 from kinact_models.offline import detect
 from support import COUNTS, kinact, simulate, together
@@ -34,7 +37,6 @@ REFUSED = {
     "named_columns_mislabelled_header.csv": "line 2.*impossible body.*SpineShoulder",
     "kinectron_single_joint.json": "line 1.*single joint",
     "uiprmd_positions.txt": "line 1.*22 joints.*angles",
-    "chalearn_Sample00279_data.mat": "MATLAB",
 }
 
 
@@ -70,6 +72,36 @@ def test_other_tools_files_give_their_known_answers(data, name):
     assert (found["frames"], found["bodies"], found["joints"]) == (frames, 1, joints)
     assert found["seconds"] == pytest.approx(seconds, abs=5e-4)
     assert next(read_frames(path)).bodies[0].joints[3] == pytest.approx(head, abs=1e-6)
+
+
+def test_chalearn_frames_without_a_body_are_empty(data):
+    frames = list(read_frames(data / "formats/chalearn_Sample00279_data.mat"))
+    assert (len(frames), frames[-1].t) == (179, 8.9)
+    assert [len(frame.bodies) for frame in frames[:4]] == [0, 0, 0, 1]
+    assert frames[3].bodies[0].joints[3] == pytest.approx((-0.2407782, 0.5554618, 1.5738114))
+
+
+@pytest.mark.parametrize(
+    ("name", "layout", "bodies"),
+    [
+        ("utd_mhad/a3_s1_t1_skeleton.mat", "mat:utd", 1),
+        ("msraction3d/a01_s01_e01_skeleton3D.txt", "msr", 1),
+        ("nucla/a06_s01_e00_v01.json", "nucla", 1),
+        ("sbu/s01s02/04/001/skeleton_pos.txt", "sbu", 2),
+    ],
+)
+def test_the_published_sets_give_upright_human_bodies(data, name, layout, bodies):
+    found = inspect(data / name)
+    assert (found["layout"], found["bodies"]) == (layout, bodies)
+    poses = np.array([frame.bodies[0].pose() for frame in read_frames(data / name)])
+    assert space_of(poses).notes == ()
+
+
+def test_a_matlab_file_that_would_unpack_hugely_is_refused_unread(save):
+    header = layouts.matlab(a=np.zeros(1))[:128]
+    packed = zlib.compress(struct.pack("<II", 14, 1 << 31) + bytes(1000))
+    with pytest.raises(BadRecording, match="may unpack to at most"):
+        inspect(save(header + struct.pack("<II", 15, len(packed)) + packed))
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -112,7 +112,7 @@ def test_live_streams_are_listed_and_can_be_reset(server, http, frames):
 
 
 def test_models_health_and_the_openapi_page(http, engine):
-    assert http.get("/v1/models").json()["models"] == [engine.model.info]
+    assert engine.model.info in http.get("/v1/models").json()["models"]
     assert [http.get(path).status_code for path in ("/healthz", "/readyz", "/docs")] == [200] * 3
     assert "FrameMessage" in http.get("/openapi.json").json()["components"]["schemas"]
 

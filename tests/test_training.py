@@ -1,121 +1,192 @@
 import json
+import subprocess
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from kinact_core.errors import BadRecording, BadRequest
-from kinact_core.labels import Span, read_labels
+from gestures import write_people
+from kinact_core.errors import BadRequest
+from kinact_core.frames import Body, Frame
+from kinact_core.joints import JOINTS, LEGS, STANDARD_POSE
+from kinact_core.movements import EVERYDAY
 from kinact_core.simulation import SimulatedPerson
-from kinact_core.writing import label_line, write_frames
-from kinact_training.data_folder import read_data_folder
+from kinact_core.writing import write_frames
+from kinact_models.cpu_engine import CpuEngine
+from kinact_models.offline import detect
+from kinact_models.store import load_model
+from kinact_training import planning
 from kinact_training.evaluation import evaluate
-from kinact_training.exercise_data import exercise_examples
+from kinact_training.examples import Example
+from kinact_training.fillers import Fillers
+from kinact_training.holdout import set_aside
 from kinact_training.recipe import Recipe, Schedule, load_recipe
-from kinact_training.segments import cut_segments
-from kinact_training.trainer import train
-from support import kinact, simulate, together
-
-ACTIONS = ("clap", "squat", "kick")
-SPANS = [Span(0.5, 2.25, "wave"), Span(3.0, 4.0, "jump")]
+from kinact_training.segments import Segment, by_action, cut_segments
+from kinact_training.sides import mirrored_labels
+from kinact_training.teaching import Teaching
+from support import KINACT, eventually, kinact, simulate
 
 
-def clip_folder(folder, seeds):
-    for label in ACTIONS:
-        (folder / label).mkdir(parents=True)
-        for seed in seeds:
-            write_frames(folder / label / f"{seed}.jsonl", simulate([label], seed))
+def clips(actions, seeds, change=lambda frames: frames):
+    return [
+        Example(f"{label}/{seed}", change(simulate([label], seed)).copy, label=label)
+        for label in actions
+        for seed in seeds
+    ]
+
+
+def clip_folder(folder, examples):
+    for example in examples:
+        (folder / example.label).mkdir(parents=True, exist_ok=True)
+        write_frames(folder / f"{example.name}.jsonl", example.frames())
     return folder
 
 
-def test_a_folder_of_clips_trains_a_model_that_knows_other_people(tmp_path):
-    (recipe := tmp_path / "quick.toml").write_text("[schedule]\nupdates = 150\nstreams = 24")
-    model = tmp_path / "out" / "mine.safetensors"
-    result = kinact(
-        "train", clip_folder(tmp_path / "a", range(4)), "--out", model, "--recipe", recipe
-    )
+def taught(segments, out, **schedule):
+    for _ in Teaching(segments, Recipe(schedule=Schedule(**schedule)), out).run():
+        pass
+    return CpuEngine(load_model(out))
+
+
+def test_every_kind_of_action_is_taught_together(tmp_path):
+    teachers = write_people(tmp_path / "teachers", range(3), 2)
+    result = kinact("train", teachers, "--out", model := tmp_path / "out" / "mine.safetensors")
     assert result.returncode == 0, result.stderr
+    assert "people that it had not seen" in result.stdout
+    assert "s left" in result.stderr
     assert list(model.parent.iterdir()) == [model]
-    test = clip_folder(tmp_path / "b", range(10, 14))
-    measures = json.loads(kinact("evaluate", test, "--model", model, "--json").stdout)
-    assert measures["accuracy"] == 1
-    assert measures["event_f1"] > 0.8
-
-
-def test_training_repeats_with_a_seed_and_starts_from_a_model(tmp_path, engine):
-    segments = cut_segments(read_data_folder(clip_folder(tmp_path, [0])))
-    recipe = Recipe(schedule=Schedule(updates=2, streams=24, steps=8, learning_rate=1e-4))
-    a, b, c = (train(segments, recipe, init=engine.model, seed=s).to_model("m") for s in (1, 1, 2))
-    np.testing.assert_equal(a.weights, b.weights)
-    assert (a.weights["head.weight"] != c.weights["head.weight"]).any()
-    assert a.config.labels == ("idle", "clap", "kick", "squat")
-    np.testing.assert_allclose(
-        a.weights["head.weight"], engine.model.weights["head.weight"], atol=1e-3
+    others = write_people(tmp_path / "others", range(10, 14), 1)
+    assert (
+        json.loads(kinact("evaluate", others, "--model", model, "--json").stdout)["event_f1"]
+        >= 0.95
     )
 
 
-def test_a_labelled_recording_is_cut_into_its_actions_and_rests(tmp_path):
-    person = SimulatedPerson()
-    write_frames(tmp_path / "a.jsonl", person.perform([1.0, "side_tap_left", "side_tap_left", 2.0]))
-    (a, b) = person.spans
-    rows = f"start,end,label\n{a.start},{a.end},side_tap\n{b.start},{b.end},Side Tap\n"
-    (tmp_path / "a.labels.csv").write_text(rows)
-    segments = cut_segments(read_data_folder(tmp_path))
-    assert [segment.label for segment in segments] == ["idle", "side_tap", "side_tap", "idle"]
-    assert len(segments[0].poses) == 30
+def test_cut_clips_of_an_upper_body_teach_a_movement_and_a_pose(tmp_path):
+    def no_legs(frames):
+        hidden = np.isin(range(len(JOINTS)), LEGS)[:, None]
+        return [Frame(t, [Body("1", np.where(hidden, np.nan, b.joints))]) for t, [b] in frames]
+
+    poses = [no_legs(simulate([("t_pose", 2.0)], seed))[30:-30] for seed in range(3)]
+    examples = [Example(str(at), pose.copy, label="t") for at, pose in enumerate(poses)]
+    segments = cut_segments(clips(["clap"], range(3), no_legs) + examples)
+    engine = taught(segments, tmp_path / "m.safetensors", updates=150, set_aside=0)
+    assert len(engine.model.config.network.joints) == 14
+    script = [20.0, "clap", 1.0, ("t_pose", 30.0), 2.0, "hands_on_hips", "clap", 20.0]
+    events = detect(engine, no_legs(simulate(script, 9)))["events"]
+    assert [(e["label"], e["completed"]) for e in events] == [("clap", 1), ("t", 1), ("clap", 1)]
+    assert events[1]["end"] - events[1]["start"] == pytest.approx(30, abs=1.5)
 
 
-def test_evaluation_holds_a_label_to_its_body_and_its_time(tmp_path, engine):
-    person = SimulatedPerson(body="a")
-    bystander = simulate([9.0], 1, body="b", position=(1, 0, 3))
-    write_frames(
-        tmp_path / "x.jsonl", together(person.perform([1.0, "side_tap_left", 1.0]), bystander)
+def test_a_killed_run_resumes_to_the_same_model(tmp_path):
+    data = clip_folder(tmp_path / "data", clips(["clap", "kick"], range(3)))
+    (recipe := tmp_path / "r.toml").write_text("[schedule]\nupdates = 260\nstreams = 2\nsteps = 8")
+    whole, broken = tmp_path / "a.safetensors", tmp_path / "b.safetensors"
+    first = kinact("train", data, "--recipe", recipe, "--out", whole)
+    assert "people that it has seen" in first.stdout
+
+    command = ["train", data, "--recipe", recipe, "--out", broken]
+    checkpoint = broken.with_suffix(".checkpoint")
+    with subprocess.Popen([KINACT, *command], stdout=subprocess.DEVNULL) as process:
+        eventually(
+            lambda: checkpoint.exists() and b'"updates":"100"' in checkpoint.read_bytes(), 100
+        )
+        process.kill()
+    assert load_model(checkpoint).config.labels == ("idle", "clap", "kick")
+    second = kinact(*command)
+    assert "Resuming after" in second.stdout
+    assert second.stdout.partition("\n\n")[2] == first.stdout.partition("\n\n")[2]
+    np.testing.assert_equal(load_model(broken).weights, load_model(whole).weights)
+
+
+def test_a_checkpoint_of_other_data_or_another_seed_is_not_resumed(tmp_path):
+    segments, out = cut_segments(clips(["clap"], range(3))), tmp_path / "m.safetensors"
+    recipe = Recipe(schedule=Schedule(updates=300, streams=1, steps=2, set_aside=0))
+
+    def resumed_at(segments, seed):
+        for _ in zip(range(100), Teaching(segments[:3], recipe, out).run(), strict=False):
+            pass
+        return Teaching(segments, recipe, out, seed=seed).trainer.updates
+
+    assert resumed_at(segments, 0) == 100
+    assert resumed_at(segments, 1) == 0
+    assert resumed_at(segments + segments[:1], 0) == 0
+
+
+def test_a_shipped_model_is_the_start_where_it_knows_the_actions(tmp_path, engine):
+    known = clips(["elbow_flexion_left", "side_tap_right"], range(2))
+    segments = cut_segments(known + clips(["ankle_pump"], range(2)))
+    started = taught(
+        segments, tmp_path / "m.safetensors", updates=1, learning_rate=1e-6, set_aside=0
     )
-
-    def f1(**changes):
-        span = person.spans[0]._replace(**changes)
-        (tmp_path / "x.labels.csv").write_text(label_line(None) + label_line(span))
-        return evaluate(engine, read_data_folder(tmp_path))["event_f1"]
-
-    assert (f1(), f1(body=None), f1(body="b")) == (1, 1, 0)
-    for changes in {"body": "c"}, {"start": 50, "end": 52}:
-        with pytest.raises(BadRecording, match="not in view"):
-            f1(**changes)
+    assert "FootRight" in started.model.config.network.joints
+    assert evaluate(started, known)["accuracy"] == 1
+    assert planning.first_model(segments[-2:], None, Recipe()) is None
+    assert planning.first_model(segments, "none", Recipe()) is None
 
 
-def test_a_recording_that_lost_its_labels_is_not_taken_for_idle(tmp_path, frames):
-    for name in "ab":
-        write_frames(tmp_path / f"{name}.jsonl", frames[:3])
-    (tmp_path / "a.labels.csv").write_text("start,end,label\n")
-    with pytest.raises(BadRecording, match=r"b\.labels\.csv is missing"):
-        read_data_folder(tmp_path)
+def test_joints_and_rate_follow_the_actions():
+    def chosen(*actions):
+        config = planning.choose_config(cut_segments(clips(actions, range(3))), Recipe(), None)
+        return config.rate_hz, set(config.network.joints) - set(planning.USUAL_JOINTS)
+
+    assert chosen("raise", "kick") == (10, set())
+    assert chosen("flick", "ankle_pump") == (20, {"FootLeft", "FootRight"})
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "start,end,label\n0.5,2.25,wave\n3,4,jump\n",
-        "\ufeffMonday;;\r\n\r\nLabel;Start;END\r\njump;3;4\r\n;;\r\nwave;0,5;2,25\r\nIdle;2,25;3\r\n",
-        'start\tend\tlabel\tbody\n"0.5"\t2.25\t wave \t\n3\t4\tjump',
-    ],
+def test_only_left_and_right_pairs_are_mirrored_unless_asked():
+    labels = ["Wave Left", "wave_right", "LeftKick", "RightKick", "punch_left", "upright"]
+    pairs = dict(zip(labels, ["wave_right", "Wave Left", "RightKick", "LeftKick"], strict=False))
+    assert mirrored_labels(labels, False) == pairs
+    assert mirrored_labels(labels, True) == pairs | {"upright": "upright"}
+    assert mirrored_labels(labels[:2], False)["idle"] == "idle"
+
+
+def test_made_up_idle_is_never_like_an_action_whatever_its_name():
+    takes = cut_segments(clips(["squat"], range(3)))
+    rng, rest = np.random.default_rng(0), STANDARD_POSE.astype(float)
+
+    def squats(fillers):
+        drops = [-fillers.perform(rest, 10, rng)[:, 0, 1].min() for _ in range(300)]
+        return sum(drop > -0.8 * EVERYDAY["squat"].keys[0]["travel"][1] for drop in drops)
+
+    assert squats(Fillers({"exercise 1": takes}, set())) == 0
+    assert squats(Fillers({}, set())) > 0
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 5)), min_size=1, max_size=20),
+    st.booleans(),
 )
-def test_labels_read_the_same_however_they_were_saved(tmp_path, text):
-    (path := tmp_path / "a.labels.csv").write_bytes(text.encode())
-    assert read_labels(path) == SPANS
+def test_what_is_set_aside_is_whole_and_leaves_every_action_some_takes(takes, people):
+    segments = [
+        Segment(
+            np.zeros((2, 25, 3)), label, f"{file}", f"{file // 2}" if people else None, frozenset()
+        )
+        for label, file in takes * 2
+    ]
+    holdout = set_aside(segments, 0.2, 0)
+    assert holdout.aside
+    assert len(holdout.aside) + len(holdout.rest) == len(segments)
+    assert by_action(holdout.rest).keys() == by_action(segments).keys()
+    for unit, key in ("people", "person"), ("files", "file"):
+        aside, rest = ({getattr(s, key) for s in part} for part in (holdout.aside, holdout.rest))
+        assert holdout.unit != unit or not aside & rest
 
 
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [
-        ("1,x,a", "end should be"),
-        ("2,1,a", "not after"),
-        ("1,2,", "label"),
-        ("0,5,1,5,a", "5 cells"),
-    ],
-)
-def test_a_bad_label_row_names_its_line(tmp_path, row, cause):
-    (path := tmp_path / "a.labels.csv").write_text(f"start,end,label\n\n{row}\n")
-    with pytest.raises(BadRecording, match=f"line 3.*{cause}"):
-        read_labels(path)
+def test_the_verdict_names_what_is_confused(tmp_path):
+    twins = [
+        Example(f"{label}{seed}", list(SimulatedPerson(0).perform(["raise"])).copy, label=label)
+        for label in ("this", "that")
+        for seed in range(3)
+    ]
+    recipe = Recipe(schedule=Schedule(updates=160, streams=8))
+    teaching = Teaching(cut_segments(twins), recipe, tmp_path / "m.safetensors")
+    list(teaching.run())
+    assert teaching.verdict.startswith("Weak")
+    assert "this for that" in teaching.verdict or "that for this" in teaching.verdict
+    assert "where it is weakest" in teaching.verdict
 
 
 def test_a_misspelt_recipe_field_is_named(tmp_path):
@@ -124,8 +195,8 @@ def test_a_misspelt_recipe_field_is_named(tmp_path):
         load_recipe(str(path))
 
 
-def test_the_exercise_recipe_keeps_its_test_people_out_of_training(data):
-    train_set, test_set = (exercise_examples(data, split) for split in ("train", "test"))
-    assert not {e.person for e in train_set} & {e.person for e in test_set}
-    takes = {path.stem for path in (data / "exercise_takes").glob("*.jsonl")}
-    assert {example.name for example in test_set if example.spans} == takes
+@pytest.mark.parametrize("name", ["exercise", "everyday"])
+def test_a_shipped_recipe_keeps_its_test_people_out_of_training(data, name):
+    training, test = (load_recipe(name).examples(data, split) for split in ("train", "test"))
+    assert test
+    assert not {example.person for example in training} & {example.person for example in test}

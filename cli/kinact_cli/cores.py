@@ -12,11 +12,14 @@ _MAX_PROCESSES = 8
 _BYTES_PER_PROCESS = 20_000_000  # less is done before another process would have started
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def results_in_order(job: Callable[[Path], T], files: list[Path]) -> Iterator[Callable[[], T]]:
     """For each file, a function that returns the job's result or raises its error."""
     size = sum(file.stat().st_size for file in files if file.is_file())
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    processes = min(len(files), cores or 1, size // _BYTES_PER_PROCESS, _MAX_PROCESSES)
+    processes = min(len(files), usable_cores(), size // _BYTES_PER_PROCESS, _MAX_PROCESSES)
     if processes < 2:
         yield from (partial(job, file) for file in files)
         return

@@ -66,11 +66,15 @@ def _torch() -> Finding:
 
 
 def _models(folder: Path | None) -> Finding:
+    from kinact_core.errors import BadModel
     from kinact_models.cpu_engine import CpuEngine
     from kinact_models.offline import warm_up
     from kinact_server.catalogue import Catalogue
 
-    models = Catalogue(folder).models
+    catalogue = Catalogue(folder)
+    if catalogue.problems:
+        raise BadModel("; ".join(catalogue.problems.values()))
+    models = catalogue.models
     for model in models.values():
         warm_up(CpuEngine(model))
     return "ok", f"these load and run: {', '.join(models)}"

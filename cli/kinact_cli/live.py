@@ -27,7 +27,8 @@ def serve(
         int, Option(envvar="KINACT_PORT", min=0, max=65535, help="0 takes a free port.")
     ] = _DEFAULT_PORT,
     models: Annotated[
-        Path | None, Option(envvar="KINACT_MODELS", help="A folder of further models to serve.")
+        Path | None,
+        Option(envvar="KINACT_MODELS", help="A folder of further models, served as they appear."),
     ] = None,
     model: options.Model = None,
     device: options.Device = "auto",
@@ -38,6 +39,7 @@ def serve(
 ) -> None:
     """Run the server."""
     import asyncio
+    import logging
 
     from kinact_server import serve as server
     from kinact_server.origins import is_loopback
@@ -46,6 +48,8 @@ def serve(
         say(f"Ready at {url} (the dashboard; Ctrl-C stops it)")
         await asyncio.Event().wait()
 
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("kinact").setLevel(logging.INFO)
     listener = server.listen(host, port)
     if not is_loopback(listener.getsockname()[0]):
         complain("anyone who can reach this address can send, watch and upload")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kinact_cli import doctor, files, live, sensor, training
+from kinact_cli import doctor, files, live, papers, sensor, training
 from kinact_cli.printing import complain
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
 for command in (
     *(live.demo, live.serve, sensor.capture, live.replay, sensor.record),
     *(files.classify, files.detect, files.inspect, files.convert),
-    *(training.train, training.evaluate, doctor.doctor),
+    *(training.train, training.evaluate, papers.reproduce, doctor.doctor),
 ):
     app.command()(command)
 

@@ -12,9 +12,7 @@ from kinact_cli.files import local_engine
 from kinact_cli.printing import complain, say
 
 if TYPE_CHECKING:
-    from kinact_models.network import Network
-
-_CHECKPOINT_UPDATES = 200
+    from kinact_training.segments import Segment
 
 Data = Annotated[Path, Argument(help="A data folder, or the recipe's data sets.")]
 RecipeName = Annotated[str | None, Option("--recipe", help="A shipped recipe, or a TOML file.")]
@@ -23,77 +21,109 @@ RecipeName = Annotated[str | None, Option("--recipe", help="A shipped recipe, or
 def train(
     data: Data,
     out: Annotated[Path, Option(help="The model file to write, NAME.safetensors.")],
-    init: Annotated[str | None, Option(help="Start from this model's name or file.")] = None,
+    init: Annotated[
+        str | None,
+        Option(
+            help="A model to start from, or none. Default: a shipped one with half of the labels."
+        ),
+    ] = None,
+    mirror: Annotated[
+        bool, Option("--mirror", help="Every action may be done with either side of the body.")
+    ] = False,
     recipe: RecipeName = None,
     device: options.Device = "auto",
     layout: options.Layout = None,
     fps: options.Fps = None,
-    seed: Annotated[int, Option(min=0)] = 0,
+    seed: Annotated[int, Option(min=0, max=2**32, help="The same seed gives the same model.")] = 0,
 ) -> None:
-    """Train a model that can be served."""
-    from rich.console import Console
-    from rich.progress import Progress, TextColumn, track
-
+    """Train a model that can be served. After an interruption, the same command goes on."""
+    from kinact_cli.progress import progress
     from kinact_core.errors import BadRequest
     from kinact_models import store
     from kinact_models.devices import choose_device
-    from kinact_training import trainer
     from kinact_training.recipe import load_recipe
     from kinact_training.segments import cut_segments
 
     if out.suffix != store.SUFFIX or out.is_dir():
         raise BadRequest(f"out: expected a file NAME{store.SUFFIX}, got {str(out)!r}")
     plan, chosen = load_recipe(recipe), choose_device(device)
-    start = store.load_model(store.find_model(init)) if init else None
+    if mirror:
+        how = plan.augmentation.model_copy(update={"mirror_all": True})
+        plan = plan.model_copy(update={"augmentation": how})
     if chosen.note:
         complain(chosen.note)
-    console = Console(stderr=True)
-    segments = cut_segments(
-        track(plan.examples(data, "train", layout, fps), "Reading ", console=console)
-    )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    checkpoint = out.with_suffix(".checkpoint")  # `out` may be a good model that is being served
+    examples = plan.examples(data, "train", layout, fps)
+    segments = cut_segments(progress(examples, "Reading", len(examples)))
 
-    columns = *Progress.get_default_columns(), TextColumn("loss {task.fields[loss]:.3f}")
-    with Progress(*columns, console=console) as progress:
-        task = progress.add_task(f"Training on {chosen.name}", total=plan.schedule.updates, loss=0)
+    from kinact_training.teaching import Teaching  # after the checks, as torch is slow to load
 
-        def report(updates: int, loss: float, network: Network) -> None:
-            progress.update(task, completed=updates, loss=loss)
-            if updates % _CHECKPOINT_UPDATES == 1:  # the first also proves that we can write there
-                store.save_model(network.to_model(out.stem), checkpoint)
-
-        network = trainer.train(
-            segments, plan, init=start, device=chosen.name, seed=seed, report=report
+    teaching = Teaching(segments, plan, out, init=init, device=chosen.name, seed=seed)
+    config, done = teaching.config, teaching.trainer.updates
+    say(_inventory(segments))
+    start = f"from {teaching.init.name}" if teaching.init else "from scratch"
+    say(
+        f"It watches {len(config.network.joints)} joints, {config.rate_hz:g} times a second. "
+        + (
+            f"Resuming after {done} of {teaching.updates} updates."
+            if done
+            else f"Starting {start}."
         )
-    store.save_model(network.to_model(out.stem), out)
-    checkpoint.unlink()
-    say(f"Wrote {out}, with the labels {', '.join(network.config.labels)}")
+    )
+    for _ in progress(teaching.run(), f"Training on {chosen.name}", teaching.updates, done):
+        pass
+    say(f"Wrote {out}")
+    if teaching.verdict:
+        say(f"\n{teaching.verdict}")
 
 
 def evaluate(
     data: Data,
     model: options.Model = None,
     recipe: RecipeName = None,
+    report: Annotated[Path | None, Option(help="Also write a report, NAME.html.")] = None,
     trust: Annotated[bool, Option("--trust", help="Also measure the trust AUROC.")] = False,
     layout: options.Layout = None,
     fps: options.Fps = None,
     json: options.Json = False,
 ) -> None:
     """Measure a model on labelled data. With --recipe, on that recipe's test people."""
+    from kinact_core.errors import BadRequest
     from kinact_core.messages import encode
     from kinact_training import evaluation
     from kinact_training.recipe import load_recipe
+    from kinact_training.report import render
+    from kinact_training.trust import trust_auroc
 
+    if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
+        raise BadRequest(f"report: expected a file NAME.html, got {str(report)!r}")
     engine = local_engine(model)
-    result = evaluation.evaluate(
-        engine, load_recipe(recipe).examples(data, "test", layout, fps), trust
-    )
+    examples = load_recipe(recipe).examples(data, "test", layout, fps)
+    outcomes = evaluation.judge_all(engine, examples, cut_out=report is not None)
+    result = {"model": engine.model.name, **evaluation.summarise(outcomes)}
+    if trust:
+        result["trust_auroc"] = trust_auroc(engine, examples)
+    if report:
+        report.parent.mkdir(parents=True, exist_ok=True)
+        report.write_text(render(engine.model, data.resolve().name, outcomes), encoding="utf-8")
     if json:
         say(encode(result))
         return
-    for name, value in result.items():
+    for name, value in (result | {"report": report}).items():
         if isinstance(value, float):
             say(f"{name:<24} {value:.3f}")
         elif value:
             say(f"{name:<24} {', '.join(value) if isinstance(value, list) else value}")
+
+
+def _inventory(segments: list[Segment]) -> str:
+    from kinact_training.segments import by_action
+
+    actions = by_action(segments)
+    width = max(map(len, actions))
+    return "\n".join(
+        f"{label:<{width}} {len(takes):>4} takes of about "
+        f"{sorted(take.seconds for take in takes)[len(takes) // 2]:.1f} s"
+        + ", a held pose"
+        * takes[0].held
+        for label, takes in actions.items()
+    )

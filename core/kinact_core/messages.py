@@ -135,6 +135,7 @@ class Models(TypedDict):
     default: str
     device: str
     models: list[ModelInfo]
+    problems: list[str]  # files in the models' folder that are not served, and why
     skeleton: Skeleton
 
 

@@ -16,8 +16,10 @@ _LIMBS = {
     for limb, joints in {
         "upper_arm": ["Elbow"],
         "forearm": ["Wrist", "Hand", "HandTip", "Thumb"],
+        "hand": ["Hand", "HandTip", "Thumb"],
         "thigh": ["Knee"],
         "shin": ["Ankle", "Foot"],
+        "foot": ["Foot"],
     }.items()
 }
 # _ANCESTRY[j, k] is 1 where bone k lies on the way from the root to joint j.
@@ -60,10 +62,11 @@ def perform(
     keys: list[Key] = [{}, *movement.keys, {}]
     weights = _key_weights(keys, frames)
     bones = np.repeat(to_bones(rest)[None].astype(np.float64), frames, axis=0)
+    at_rest = bones[0].copy()
     bones[:, 0] += weights @ np.array([key.get("travel", (0, 0, 0)) for key in keys])
     for limb, joints in _LIMBS.items():
         if any(limb in key for key in keys):
-            own = _unit(bones[0, joints[0]])
+            own = _unit(at_rest[joints[0]])
             bias = vary.normal(0, 0.08, 3) if vary else 0
             aims = np.array(
                 [_unit(np.array(key[limb])) + bias if limb in key else own for key in keys]

@@ -6,6 +6,8 @@ front of them. Each movement is written for the right side, and starts and ends 
 
 from dataclasses import dataclass
 
+import numpy as np
+
 Direction = tuple[float, float, float]
 Key = dict[str, Direction]
 
@@ -122,3 +124,41 @@ EVERYDAY = {
     "spread_arms": _there_and_back(3.0, _both(_arm((1.0, 0.0, -0.1)))),
     "shrug": _there_and_back(1.6, _both(_arm(_DOWN, (0.6, -0.1, -0.8)))),
 }
+
+_RAISE = _arm((0.75, -0.7, -0.1)), _arm((1.0, 0.3, -0.1))
+_CIRCLE = (0.0, -0.6, -1.0), (0.8, 0.0, -1.0), (0.0, 0.9, -1.0), (-0.6, 0.0, -1.0)
+_STRADDLE = _both(_leg((0.3, -1.0, 0.0))) | {"travel": (0.2, -0.03, 0.0)}
+
+# One of each kind that a user may teach. No shipped model is trained on these.
+GESTURES = {
+    "flick": Movement(0.4, (_arm(_DOWN, (0.5, -0.8, -0.6)) | {"hand_right": (0.7, -0.5, -0.7)},)),
+    "big_circle": Movement(8.0, tuple(_mirrored(_arm(aim)) for aim in (*_CIRCLE, _CIRCLE[0]))),
+    "ankle_pump": Movement(1.2, ({"foot_right": (0.05, 0.2, -1.0)},)),
+    "hop": EVERYDAY["jump"],
+    "side_step": _there_and_back(2.4, _STRADDLE, {"travel": (0.4, 0.0, 0.0)}, standing=True),
+    "raise": _there_and_back(2.0, *_RAISE),
+    "slow_raise": _there_and_back(6.0, *_RAISE),
+    "t_pose": _there_and_back(1.6, _both(_arm((1.0, 0.0, -0.1)))),
+}
+
+
+def invent(rng: np.random.Generator) -> Movement:
+    """A random movement of an arm, both arms or a leg, perhaps with the torso."""
+
+    def aim(towards: Direction, spread: float) -> Direction:
+        x, y, z = np.add(towards, rng.normal(0, spread, 3)).tolist()
+        return x, y, min(z, 0.3)  # limbs do not reach far behind
+
+    def key() -> Key:
+        if kind == "leg":
+            thigh = aim((0.1, -1.0, -0.3), 0.45)
+            return _leg(thigh, aim(thigh if rng.random() < 0.5 else _DOWN, 0.3))
+        upper = aim((0.4, -0.5, -0.5), 0.55)
+        arm = _arm(upper, aim(np.add(upper, (-0.4, 0.6, -0.3)).tolist(), 0.5))
+        return _both(arm) if kind == "arms" else arm
+
+    kind = rng.choice(["arm", "arms", "leg"], p=[0.55, 0.3, 0.15])
+    torso = {"torso": aim((0.0, 1.0, -0.2), 0.25)} if rng.random() < 0.2 else {}
+    keys = [key() | torso for _ in range(rng.integers(1, 4))]
+    keys *= 2 if rng.random() < 0.3 else 1
+    return Movement((len(keys) + 1) * rng.uniform(0.4, 0.9), tuple(keys), standing=kind == "leg")

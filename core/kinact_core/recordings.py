@@ -13,8 +13,17 @@ from typing_extensions import TypedDict
 
 from kinact_core.errors import BadRecording, BadRequest
 from kinact_core.frames import MAX_FRAME_BYTES, Frame
-from kinact_core.readers import arrays, json_pieces, native, ntu, sensor_json, table
-from kinact_core.readers.anatomy import NotABody, find_space
+from kinact_core.readers import (
+    arrays,
+    json_pieces,
+    matlab,
+    native,
+    ntu,
+    research,
+    sensor_json,
+    table,
+)
+from kinact_core.readers.anatomy import NotABody, Space, find_space
 from kinact_core.readers.clock import to_frames
 from kinact_core.readers.crowds import told_apart
 from kinact_core.readers.rows import Reading
@@ -22,6 +31,8 @@ from kinact_core.readers.rows import Reading
 # In the order in which they are tried, each with a cheap test of the file's start.
 _LAYOUTS: dict[str, Callable[[bytes], object]] = {
     "npy": re.compile(rb"\x93NUMPY").match,
+    "mat": re.compile(rb"MATLAB").match,
+    "nucla": research.is_nucla,
     "azure": lambda head: (
         _is_json(head)
         and (
@@ -37,11 +48,17 @@ _LAYOUTS: dict[str, Callable[[bytes], object]] = {
     "json": lambda head: json_pieces.find_array(head) and re.match(rb"\{|\[\s*[{\]]", head),
     "jsonl": re.compile(rb'\A\{|"bodies"\s*:').search,
     "ntu": re.compile(rb"\d+\s*\n(\s*0\s*\n)*\s*(\d\s*\n\s*\d+( +\S+){9}\s*\n|0?\s*\Z)").match,
+    "msr": research.is_msr,
+    "sbu": research.is_sbu,
     "table": lambda head: b"\0" not in head,
 }
 _OWN = {"jsonl": native.read_lines, "json": native.read_array}
 _FOREIGN = {
     "npy": arrays.readings,
+    "mat": matlab.readings,
+    "nucla": research.nucla,
+    "msr": research.msr,
+    "sbu": research.sbu,
     "azure": sensor_json.azure,
     "kinect2": sensor_json.kinect2,
     "ntu": ntu.readings,
@@ -51,7 +68,6 @@ _NOT_READ = {
     b"\xff\xfe": "UTF-16 text; save it as UTF-8",
     b"\xfe\xff": "UTF-16 text; save it as UTF-8",
     b"PK": "a workbook or an archive; save it as CSV, or unpack it",
-    b"MATLAB": "a MATLAB file; save its joints as CSV or .npy",
 }
 
 
@@ -154,7 +170,7 @@ def _the_one_that_fits(readings: list[Reading], fps: float | None) -> Recording:
     for reading in readings:
         try:
             bodies = (body for row in reading.rows() for body in row.bodies)
-            fitting.append((reading, find_space(bodies)))
+            fitting.append((reading, Space() if reading.settled else find_space(bodies)))
         except NotABody as error:
             faults.append(f"{reading.place}: {error}" if reading.place else str(error))
     if not fitting:
@@ -167,7 +183,8 @@ def _the_one_that_fits(readings: list[Reading], fps: float | None) -> Recording:
     if space.notes:
         rows = (row._replace(bodies=list(map(space.convert, row.bodies))) for row in rows)
     frames, notes = to_frames(told_apart(rows), reading.time_unit, fps)
-    return Recording(reading.layout, [*reading.notes, *space.notes, *notes], _checked(frames))
+    own = [note for note in reading.notes if not (fps and "frames/s" in note)]
+    return Recording(reading.layout, [*own, *space.notes, *notes], _checked(frames))
 
 
 def _checked(frames: Iterable[Frame]) -> Iterator[Frame]:

@@ -8,7 +8,7 @@ from kinact_core.frames import Body, Frame
 from kinact_core.joints import PAPER_JOINTS, STANDARD_POSE, Floats, indices, mirror
 from kinact_core.labels import Span
 from kinact_core.motion import from_bones, hold, perform, rotation, to_bones
-from kinact_core.movements import EVERYDAY, EXERCISES, SEATED
+from kinact_core.movements import EVERYDAY, EXERCISES, GESTURES, SEATED
 
 _NOISE_METRES = 0.003
 _GLITCH_METRES = 0.3
@@ -61,23 +61,29 @@ class SimulatedPerson:
                 yield from [label] * int(self._rng.integers(2, 4))
                 yield float(self._rng.uniform(1.0, 2.5))
 
-    def perform(self, script: Iterable[str | float]) -> Iterator[Frame]:
-        """Frames for each item in turn: an exercise, an everyday movement, or seconds of rest."""
+    def perform(self, script: Iterable[str | float | tuple[str, float]]) -> Iterator[Frame]:
+        """Frames for each item in turn: an exercise, gesture or everyday movement; one of those
+        with the seconds for which it is held half way; or seconds of rest."""
         for item in script:
             if isinstance(item, str):
-                poses = self._move(item)
+                poses = self._move(item, 0.0)
+            elif isinstance(item, tuple):
+                poses = self._move(*item)
             else:
                 poses = np.broadcast_to(self._rest, (round(item * self._fps), *self._rest.shape))
             yield from map(self._sense, poses)
 
-    def _move(self, label: str) -> Floats:
+    def _move(self, label: str, held: float) -> Floats:
         name = label.removesuffix("_left").removesuffix("_right")
-        movement = (EXERCISES | EVERYDAY)[name]
+        movement = (EXERCISES | GESTURES | EVERYDAY)[name]
         frames = round(movement.seconds * self._pace * self._rng.uniform(0.9, 1.1) * self._fps)
-        if name in EXERCISES:
-            start, end = self._frames / self._fps, (self._frames + frames - 1) / self._fps
-            self.spans.append(Span(start, end, label, self._body))
         poses = perform(self._rest, movement, frames, self._rng)
+        poses = np.insert(
+            poses, [frames // 2] * round(held * self._fps), poses[frames // 2], axis=0
+        )
+        if name not in EVERYDAY:
+            start, end = self._frames / self._fps, (self._frames + len(poses) - 1) / self._fps
+            self.spans.append(Span(start, end, f"{label}_hold" if held else label, self._body))
         return mirror(poses) if label.endswith("_left") else poses
 
     def _sense(self, pose: Floats) -> Frame:

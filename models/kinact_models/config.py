@@ -1,8 +1,8 @@
 """Everything that defines a model besides its weights. It travels inside the model file."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from kinact_core.joints import JOINTS, PAPER_JOINTS
 from kinact_core.messages import IDLE
@@ -48,6 +48,7 @@ class DecisionConfig(Settings):
     min_confidence: Share = 0.5  # and the one that does once it has all but finished
     min_progress: Share = 0.25  # no decision before this much of the action
     rest_seconds: float = Field(0.4, gt=0)  # this long without the action ends it
+    continuous: tuple[str, ...] = ()  # actions such as walking: one event, however long they last
 
 
 class ModelConfig(Settings):
@@ -62,3 +63,9 @@ class ModelConfig(Settings):
         if len(labels) < 2 or labels[0] != IDLE or len(set(labels)) != len(labels):
             raise ValueError(f"expected {IDLE!r}, then one or more different actions")
         return labels
+
+    @model_validator(mode="after")
+    def _continuous_are_labels(self) -> Self:
+        if unknown := set(self.decision.continuous) - set(self.labels[1:]):
+            raise ValueError(f"decision.continuous: {min(unknown)!r} is none of the actions")
+        return self

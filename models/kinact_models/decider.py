@@ -8,11 +8,14 @@ from kinact_models.config import PROGRESS_MARKS, ModelConfig
 
 _MOVING = 0.5  # the share of the scores that is not idle when an action starts
 _STILL_MOVING = 0.3  # a decided action goes on while that share is above this,
-_STILL_POSSIBLE = 0.03  # and its own score above this: a rival label alone does not end it
-_FIRST_HALF = 0.55  # an action that was first seen after this much of it is not reported
+_STILL_POSSIBLE = 0.03  # and its own score above this: a rival label does not break it off
+_FIRST_HALF = 0.55  # an action that was first seen after this much of it is not reported,
+_REST_SECONDS, _LATE_STEPS = 1.0, 3  # unless it follows this much rest, and lasts this long
 _NEARLY_DONE = 0.72  # an action that got this far was completed
 _LATE = 0.8  # having gone through this much of an action is evidence too, so less has to be sure
 _FALL_BACK = 0.4  # progress that falls this far after that is the next repetition
+_OVERTAKEN = 0.6  # other actions with this much of the scores end one that is complete
+_LASTING = 0.95  # seconds for which a continuous action must go on
 _MEMORY_SECONDS = 0.4  # the running average never gets slower than this
 
 
@@ -36,6 +39,7 @@ class Reading(NamedTuple):
 class Action:
     start: float
     end: float  # the last step at which it was going on
+    after_rest: bool  # so its start was in view, even if it could not be told from rest
     progress: float = 0.0  # the furthest so far
     steps: int = 0
     early_steps: int = 0
@@ -58,28 +62,36 @@ class Decider:
         self._late_confidence = min_confidence
         self._early_confidence = max(min_confidence, config.decision.early_confidence)
         self._min_progress = config.decision.min_progress
+        self._continuous = {config.labels.index(label) for label in config.decision.continuous}
         self._patience = math.ceil(config.decision.rest_seconds * config.rate_hz - 1e-9)
         self._least_weight = min(1.0, 1 / (_MEMORY_SECONDS * config.rate_hz))
         self._last_t: float | None = None
+        self._free_since = 0.0  # when the person came into view, or their last repetition ended
 
     def update(self, t: float, reading: Reading) -> tuple[Action | None, Action | None]:
         """Returns the action that this step ended, and the one that it decided."""
         p, progress = reading
         moving = 1 - p[0]
-        before = t if self._last_t is None else self._last_t
+        if self._last_t is None:
+            self._last_t = self._free_since = t
+        before = self._last_t
         self._last_t = t
         ended, action = None, self.action
         if action:
+            own = p[action.label] if action.label else 1.0
+            continuous = action.label in self._continuous
             going = moving > (_STILL_MOVING if action.label else _MOVING)
-            going = going and (not action.label or p[action.label] > _STILL_POSSIBLE)
+            going = going and own > (_STILL_MOVING if continuous else _STILL_POSSIBLE)
             action.quiet_steps = 0 if going else action.quiet_steps + 1
-            again = (
-                action.completed and progress < action.progress - _FALL_BACK and moving > _MOVING
-            )
-            if again or action.quiet_steps >= self._patience:
+            again = not continuous and progress < action.progress - _FALL_BACK and moving > _MOVING
+            patience = self._patience * (2 if continuous else 1)
+            overtaken = moving - own > _OVERTAKEN
+            if (action.completed and (again or overtaken)) or action.quiet_steps >= patience:
                 ended, action = self.close(), None
         if action is None and moving > _MOVING:
-            action = self.action = Action(start=before, end=t)
+            action = self.action = Action(
+                before, t, after_rest=t - self._free_since > _REST_SECONDS
+            )
         if action is None:
             self.scores = p
             return ended, None
@@ -96,17 +108,27 @@ class Decider:
     def close(self) -> Action | None:
         """End whatever is going on. Returns it if it had been decided."""
         action, self.action = self.action, None
+        if action and action.label and action.label not in self._continuous:
+            self._free_since = action.end
         return action if action and action.label else None
 
     def _decide(self, action: Action, t: float, progress: float) -> bool:
-        if action.label or progress < self._min_progress or action.early_steps < 2:
+        if action.label:
             return False
         confidence = max(self.scores[1:])
-        late = action.progress >= _LATE
-        if confidence < (self._late_confidence if late else self._early_confidence):
-            return False
-        action.label = self.scores.index(confidence, 1)
-        action.confidence, action.decided_at = confidence, t
+        label = self.scores.index(confidence, 1)
+        if label in self._continuous:  # it has no halves, and is complete once it has lasted
+            if t - action.start < _LASTING or confidence < self._late_confidence:
+                return False
+            action.progress = 1.0
+        else:
+            needed = self._late_confidence if action.progress >= _LATE else self._early_confidence
+            seen_whole = action.early_steps >= 2 or (
+                action.after_rest and action.steps >= _LATE_STEPS
+            )
+            if progress < self._min_progress or not seen_whole or confidence < needed:
+                return False
+        action.label, action.confidence, action.decided_at = label, confidence, t
         return True
 
 

@@ -1,5 +1,6 @@
 """The fused CPU sweep as a torch function, so that training runs on it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor
 
 from kinact_models import kernels
 from kinact_models.cell import Cell, LayerOutput
+from kinact_models.cell import sweep as definition
 from kinact_models.config import CELL_BOUND
 
 
@@ -15,6 +17,11 @@ def sweep(cell: Cell, x: Tensor, h: Tensor, c: Tensor, link: bool) -> LayerOutpu
     variant = kernels.Variant(x.shape[1], link, cell.trust_gate, cell.trust_lambda, CELL_BOUND)
     weights = kernels.arrange(torch.cat, dict(cell.named_parameters()))
     return LayerOutput(*_Sweep.apply(variant, x, h, c, *weights))  # type: ignore[no-untyped-call]
+
+
+def best_sweep(x: Tensor) -> Callable[..., LayerOutput]:
+    """This one where it can take `x`, and else the definition."""
+    return sweep if x.is_cpu and x.dtype == torch.float32 else definition
 
 
 def _rows(tensor: Tensor) -> Any:

@@ -40,7 +40,8 @@ def replayable(work: Callable[[], Tensor], device: str) -> Callable[[], Tensor]:
                 work()
         torch.cuda.current_stream().wait_stream(side)
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, stream=side):
+        # A new model is recorded on one thread while another serves the running streams.
+        with torch.cuda.graph(graph, stream=side, capture_error_mode="thread_local"):
             output = work()
 
     def replay() -> Tensor:

@@ -53,8 +53,7 @@ class Network(nn.Module):
 
     def forward(self, x: Tensor, state: Tensor, *, definition: bool = False) -> Output:
         """`x` is (frames, batch, joints, FEATURES). `definition` turns the fused CPU sweep off."""
-        fusable = x.is_cpu and x.dtype == torch.float32 and not definition
-        sweep = fused.sweep if fusable else cell.sweep
+        sweep = cell.sweep if definition else fused.best_sweep(x)
         h = torch.einsum("tbjf,jfe->tjbe", x, self.embed_weight) + self.embed_bias[:, None]
         h = h.relu().index_select(1, self.order)
         layers = []

@@ -14,6 +14,8 @@ from kinact_models.engine import Engine, Result
 from kinact_models.recogniser import Recogniser
 from kinact_models.tracking import Person, Step
 
+_CLIP_ODDS = 10  # how much likelier an action is in a clip than at some moment of a stream
+
 
 def detect(
     engine: Engine,
@@ -120,8 +122,9 @@ def _histories(engine: Engine, frames: Iterable[Frame]) -> tuple[dict[Person, _H
 def _clip_scores(probabilities: Floats) -> Floats:
     """One set of scores for (steps, labels). Rest around the action does not dilute it.
 
-    Idle gets what is left by the clip's most active moment. The actions share the rest by their
-    average, in which later steps and surer steps weigh more.
+    Idle gets what is left by the clip's most active moment, allowing for the fact that a clip is
+    cut to hold an action. The actions share the rest by their average, in which later steps and
+    surer steps weigh more.
     """
     scores = np.zeros(probabilities.shape[1])
     if len(probabilities):
@@ -129,9 +132,8 @@ def _clip_scores(probabilities: Floats) -> Floats:
         window = min(3, len(active))
         weights = active * np.linspace(1, 2, len(active))
         evidence = weights @ probabilities[:, 1:] + 1e-12
-        scores[1:] = (
-            np.convolve(active, np.ones(window), "valid").max() / window * evidence / evidence.sum()
-        )
+        peak = np.convolve(active, np.ones(window), "valid").max() / window
+        scores[1:] = peak / (peak + (1 - peak) / _CLIP_ODDS) * evidence / evidence.sum()
     scores[0] = max(1 - scores.sum(), 0)
     return scores.round(5)
 

@@ -1,6 +1,7 @@
 """Model files: one `.safetensors` that carries its own configuration. Nothing is unpickled."""
 
-from dataclasses import dataclass
+import secrets
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from kinact_models.config import FEATURES, PROGRESS_MARKS, ModelConfig
 FORMAT_VERSION = "1"
 SUFFIX = ".safetensors"
 DEFAULT_MODEL = "exercise"
+EXTRA = "training/"  # tensors of this prefix belong to a checkpoint, and not to the network
 _SHIPPED = Path(__file__).with_name("weights")
 
 
@@ -24,6 +26,7 @@ class Model:
     name: str
     config: ModelConfig
     weights: dict[str, Floats]
+    key: str = field(default_factory=secrets.token_hex, init=False)  # tells versions apart
 
     @property
     def info(self) -> ModelInfo:
@@ -39,7 +42,8 @@ class Model:
 
 def model_files(folder: Path = _SHIPPED) -> dict[str, Path]:
     """The models in a folder by name; the shipped ones by default."""
-    return {path.stem: path for path in sorted(folder.glob(f"*{SUFFIX}"))}
+    paths = sorted(folder.glob(f"*{SUFFIX}"))
+    return {path.stem: path for path in paths if not path.name.startswith(".")}
 
 
 def find_model(name_or_file: str | None, known: dict[str, Path] | None = None) -> Path:
@@ -61,7 +65,8 @@ def load_model(path: Path) -> Model:
             if (version := metadata["kinact_format"]) != FORMAT_VERSION:
                 raise BadModel(f"{path}: model format {version} needs a newer kinact")
             config = ModelConfig.model_validate_json(metadata.get("config", ""))
-            weights = {key: file.get_tensor(key).astype(np.float32) for key in file.keys()}  # noqa: SIM118
+            keys = [key for key in file.keys() if not key.startswith(EXTRA)]  # noqa: SIM118
+            weights = {key: file.get_tensor(key).astype(np.float32) for key in keys}
     except (SafetensorError, OSError, TypeError) as error:
         raise BadModel(f"{path}: not a readable model file ({error})") from None
     except ValidationError as error:
@@ -74,11 +79,11 @@ def load_model(path: Path) -> Model:
     return Model(path.stem, config, weights)
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: Model, path: Path, **notes: str) -> None:
     """Write the file whole or not at all."""
     metadata = {"kinact_format": FORMAT_VERSION, "config": model.config.model_dump_json()}
     partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(save(model.weights, metadata))
+    partial.write_bytes(save(model.weights, metadata | notes))
     partial.replace(path)
 
 

@@ -53,9 +53,9 @@ async def classify(
 ) -> Response:
     """The one action in a clip, from its first `fraction`."""
     service.check_ready()
-    name = service.catalogue.get(model).name
+    chosen = service.catalogue.get(model)
     reply = await service.workers.run(
-        request, worker.classify, name, fraction=fraction, layout=layout, fps=fps
+        request, worker.classify, chosen, fraction=fraction, layout=layout, fps=fps
     )
     return Response(reply, media_type="application/json")
 
@@ -72,14 +72,14 @@ async def detect(
 ) -> Response:
     """Every action in a recording."""
     service.check_ready()
-    name = service.catalogue.get(model).name
+    chosen = service.catalogue.get(model)
     lists = {part.strip() for value in include or () for part in value.split(",")} - {""}
     if unknown := lists - {"frames", "predictions"}:
         raise BadRequest(f"include: expected frames or predictions, got {min(unknown)!r}")
     reply = await service.workers.run(
         request,
         worker.detect,
-        name,
+        chosen,
         include=lists,
         min_confidence=min_confidence,
         layout=layout,
@@ -96,6 +96,7 @@ async def models(service: TheService) -> Models:
         "default": catalogue.default,
         "device": service.device,
         "models": loaded,
+        "problems": list(catalogue.problems.values()),
         "skeleton": {"joints": list(JOINTS), "parents": list(PARENTS)},
     }
 

@@ -46,7 +46,11 @@ def serve(
     async def alongside() -> None:
         await service.warm_up()
         gc.freeze()  # or each full collection would walk numba's many objects, for tens of ms
-        await when_ready(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+        following = asyncio.create_task(service.follow_folder())
+        try:
+            await when_ready(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+        finally:
+            following.cancel()
 
     class Server(uvicorn.Server):
         task: asyncio.Task[None]

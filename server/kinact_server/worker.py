@@ -21,24 +21,36 @@ from kinact_models.cpu_engine import CpuEngine
 from kinact_models.store import Model
 
 Job = Callable[..., str]
+_KEPT = 16
 _engines: dict[str, CpuEngine] = {}
 
 
-def prepare(models: dict[str, Model]) -> None:
+def prepare() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then stops us
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    for name, model in models.items():
-        _engines[name] = CpuEngine(model)
-        offline.warm_up(_engines[name])
     if hasattr(os, "nice"):
         os.nice(10)
 
 
-def run(job: Job, model: str, path: Path, content_type: str, options: dict[str, Any]) -> bytes:
+def warm_up(model: Model) -> None:
+    if len(_engines) >= _KEPT:
+        del _engines[next(iter(_engines))]
+    _engines[model.key] = CpuEngine(model)
+    offline.warm_up(_engines[model.key])
+
+
+def run(
+    job: Job, key: str, model: Model | None, path: Path, content_type: str, options: dict[str, Any]
+) -> bytes:
+    """Returns nothing if it has no model of that key, and none is given."""
+    if key not in _engines:
+        if model is None:
+            return b""
+        warm_up(model)
     if content_type.lower().startswith("multipart/form-data"):
         path = _file_of_form(path, content_type)
     frames = read_frames(path, options.pop("layout"), options.pop("fps"))
-    return job(_engines[model], frames, **options).encode()
+    return job(_engines[key], frames, **options).encode()
 
 
 def classify(engine: CpuEngine, frames: Iterator[Frame], fraction: float) -> str:

@@ -14,13 +14,14 @@ from kinact_training.recipe import Recipe
 from kinact_training.sensor import disturb
 from kinact_training.streams import StreamMaker
 
-_STREAM_SECONDS = (6.0, 24.0)
+_STREAM_SECONDS = (3.0, 18.0)
 
 
 class Batch(NamedTuple):
     x: Tensor  # (frames, batch, joints, FEATURES)
     labels: Tensor  # (frames, batch)
     progress: Tensor  # (frames, batch)
+    weights: Tensor  # (frames, batch)
     bad: Tensor  # (frames, batch, joints): 1 where a joint was displaced or dropped
     carry: Tensor  # (1, batch): 0 where the network's state starts afresh
 
@@ -40,17 +41,17 @@ def _lane(
     features, joints = Features(config), indices(config.network.joints)
     length = recipe.schedule.steps
     while True:
-        stretches = max(1, round(rng.uniform(*_STREAM_SECONDS) * config.rate_hz / length))
-        poses, labels, progress = maker.make(stretches * length, rng)
-        poses, bad = disturb(poses, joints, config.rate_hz, recipe.augmentation.tilt_degrees, rng)
+        stream = maker.make(round(rng.uniform(*_STREAM_SECONDS) * config.rate_hz), length, rng)
+        poses, bad = disturb(stream, joints, config.rate_hz, recipe.augmentation, rng)
         parts = (
             features(poses, features.new_memory()),
-            labels,
-            progress.astype("f4"),
+            stream.labels,
+            stream.progress.astype("f4"),
+            stream.weights.astype("f4"),
             bad[:, joints],
         )
         # Some streams inherit the last one's state, so that the network meets very old states too.
         inherits = rng.random() < 0.2
-        for at in range(0, stretches * length, length):
+        for at in range(0, len(poses), length):
             carry = np.array([at > 0 or inherits], np.float32)
             yield *(part[at : at + length] for part in parts), carry

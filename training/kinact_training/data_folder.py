@@ -1,75 +1,93 @@
 """A data folder: labelled recordings, or `LABEL/FILE` with one action a file."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from kinact_core.errors import BadRecording
-from kinact_core.frames import Frame
 from kinact_core.labels import Span, labels_path, read_labels
 from kinact_core.recordings import read_named
 from kinact_core.tables import read_table
+from kinact_training.examples import Example, refuse
 
+_LABELS = ".labels.csv"
 _NOT_RECORDINGS = (
-    ".labels.csv",
-    "people.csv",
-    ".md",
-    ".toml",
-    ".safetensors",
-    "thumbs.db",
-    "desktop.ini",
+    *(_LABELS, "people.csv", "thumbs.db", "desktop.ini"),
+    *(".md", ".toml", ".html", ".safetensors", ".checkpoint", ".partial"),
 )
-
-
-@dataclass(frozen=True)
-class Example:
-    """A recording with `spans`, outside which it is idle, or a clip that is one `label` whole."""
-
-    name: str
-    frames: Callable[[], Iterable[Frame]]
-    spans: tuple[Span, ...] = ()
-    label: str | None = None
-    person: str | None = None
+_OVERLAP = 0.1  # of the shorter span: edges that were set by eye may cross this far
 
 
 def read_data_folder(
     folder: Path, layout: str | None = None, fps: float | None = None
 ) -> list[Example]:
+    """Where no file has a label, nothing happens in any. Otherwise each must have its own."""
     if not folder.is_dir():
         raise BadRecording(f"{folder}: not a folder")
-    people = _people(folder / "people.csv")
-    files = [
+    everything = [
         path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
-        and not path.name.lower().endswith(_NOT_RECORDINGS)
-        and not path.name.lower().startswith(("readme", "licen", "notes"))
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not path.name.lower().startswith(("readme", "licen", "notes", "~$"))
+        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
+    files = [path for path in everything if not path.name.lower().endswith(_NOT_RECORDINGS)]
     if not files:
         raise BadRecording(f"{folder}: no recordings; expected NAME.jsonl or LABEL/FILE")
-    labelled_folders = {path.parent for path in files if labels_path(path).exists()}
-    examples = []
-    for path in files:
+    tables = {str(p).lower(): p for p in everything if p.name.lower().endswith(_LABELS)}
+    labels = {path: tables.get(str(labels_path(path)).lower()) for path in files}
+    need_labels = {table.parent for table in tables.values()}
+    if any(path.parent != folder for path in files):
+        need_labels.add(folder)
+    orphans = sorted({*tables.values()} - {*labels.values()})
+    faults = [f"{path}: there is no recording of that name" for path in orphans]
+    people, examples = _people(folder), []
+    for path, table in labels.items():
         inside = path.relative_to(folder)
-        name, spans, label = inside.as_posix(), [], None
-        if labels_path(path).exists():
-            spans = read_labels(labels_path(path))
-        elif path.parent in labelled_folders:
-            raise BadRecording(
+        spans, label = [], None
+        if table:
+            try:
+                spans = read_labels(table)
+            except BadRecording as error:
+                faults.append(str(error))
+            faults += (f"{table}: {fault}" for fault in _overlaps(spans))
+        elif path.parent in need_labels:
+            faults.append(
                 f"{path}: its neighbours have labels, but {labels_path(path).name} is missing; "
                 "if nothing happens in it, write that file with the header start,end,label alone"
             )
         elif len(inside.parts) > 1:
             label = inside.parts[0]
-        person = people.get(name) or people.get(path.name) or people.get(path.stem)
-        examples.append(
-            Example(name, partial(read_named, path, layout, fps), tuple(spans), label, person)
-        )
+        names = inside.as_posix(), inside.with_suffix("").as_posix(), path.name, path.stem
+        person = next(filter(None, (people.get(name.casefold()) for name in names)), None)
+        frames = partial(read_named, path, layout, fps)
+        examples.append(Example(names[0], frames, tuple(spans), label, person))
+    refuse(faults)
     return examples
 
 
-def _people(path: Path) -> dict[str, str]:
-    rows = read_table(path, ("file", "person")) if path.exists() else []
-    return {row["file"].replace("\\", "/"): row["person"] for _, row in rows}
+def _overlaps(spans: list[Span]) -> Iterator[str]:
+    latest: dict[str | None, Span] = {}
+    for span in spans:
+        if last := latest.get(span.body):
+            shorter = min(last.end - last.start, span.end - span.start)
+            if min(last.end, span.end) - span.start > _OVERLAP * shorter:
+                yield (
+                    f"{last.label!r} at {last.start:g} to {last.end:g} s overlaps {span.label!r} "
+                    f"at {span.start:g} to {span.end:g} s; a person does one action at a time"
+                    + ", so give each person's in a `body` column"
+                    * (span.body is None)
+                )
+        latest[span.body] = span if last is None or span.end > last.end else last
+
+
+def _people(folder: Path) -> dict[str, str]:
+    """By file, however its name was typed. Each person keeps their first spelling."""
+    path = next((path for path in folder.iterdir() if path.name.lower() == "people.csv"), None)
+    spellings: dict[str, str] = {}
+    return {
+        row["file"].replace("\\", "/").removeprefix("./").casefold(): spellings.setdefault(
+            row["person"].casefold(), row["person"]
+        )
+        for _, row in (read_table(path, ("file", "person")) if path else [])
+    }

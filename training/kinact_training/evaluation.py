@@ -1,62 +1,143 @@
-"""A model's measures on labelled data, through the recogniser that serves it."""
+"""What a model makes of labelled data, through the recogniser that serves it."""
 
-from bisect import bisect
-from collections.abc import Iterable, Iterator
-from typing import Any
+from bisect import bisect, bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from kinact_core.errors import BadRecording
-from kinact_core.frames import MAX_GAP_SECONDS, Body, Frame
-from kinact_core.joints import Ints, indices
+from kinact_core.frames import MAX_GAP_SECONDS, Frame
 from kinact_core.labels import Span, label_key
 from kinact_core.messages import IDLE, Event
 from kinact_models.engine import Engine
 from kinact_models.offline import classify, detect
-from kinact_training.data_folder import Example
-from kinact_training.measures import Tally, auroc
+from kinact_training.examples import Example, refuse
+from kinact_training.measures import Tally, matches
 
 
-def evaluate(engine: Engine, examples: Iterable[Example], trust: bool = False) -> dict[str, Any]:
-    """Labels that the model lacks are none of its actions; they are listed as `unknown_labels`."""
+class Take(NamedTuple):
+    """One labelled action, cut out and classified."""
+
+    label: str
+    guesses: list[str]  # after each tenth of it
+
+
+@dataclass
+class Outcome:
+    """One file's."""
+
+    name: str
+    is_clip: bool
+    start: float
+    end: float
+    seconds: float  # without its gaps
+    spans: list[Span]  # of the model's actions
+    events: list[Event]
+    unknown_labels: set[str]
+    takes: list[Take] = field(default_factory=list)
+
+
+@dataclass
+class ActionScore:
+    spans: int = 0
+    events: int = 0
+    right: int = 0  # events
+    guesses: Counter[str] = field(default_factory=Counter)  # what its takes were classified as
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.right / max(self.spans + self.events, 1)
+
+
+def _judge(engine: Engine, example: Example, cut_out: bool) -> Outcome:
+    """A clip is also classified; with `cut_out`, so is each action of a recording.
+
+    Labels that the model lacks are none of its actions.
+    """
     known = {label_key(label): label for label in engine.model.config.labels}
-    tally, right, unknown, files = Tally(), [], set(), 0
-    moved: list[Any] = []
-    others: list[Any] = []
-    for example in examples:
-        frames = list(example.frames())
-        spans = list(example.spans)
+    frames, spans = list(example.frames()), list(example.spans)
+    if example.label is not None:
+        spans = [Span(frames[0].t, frames[-1].t, example.label)]
+    unknown = {span.label for span in spans if label_key(span.label) not in known}
+    spans = [s._replace(label=known[key]) for s in spans if (key := label_key(s.label)) in known]
+    try:
+        events, actions = _events_and_spans(engine, frames, [s for s in spans if s.label != IDLE])
         if example.label is not None:
-            spans = [Span(frames[0].t, frames[-1].t, example.label)]
-        unknown |= {span.label for span in spans if label_key(span.label) not in known}
-        spans = [
-            s._replace(label=known[key]) for s in spans if (key := label_key(s.label)) in known
-        ]
-        actions = [span for span in spans if span.label != IDLE]
+            takes = [_take(engine, frames, span.label) for span in spans]
+        else:
+            takes = list(_cut_out(engine, frames, spans)) if cut_out else []
+    except BadRecording as error:
+        raise BadRecording(f"{example.name}: {error}") from None
+    times = [frame.t for frame in frames]
+    return Outcome(
+        *(example.name, example.label is not None, min(times), max(times), _seconds(frames)),
+        *(actions, events, unknown, takes),
+    )
+
+
+def judge_all(engine: Engine, examples: Iterable[Example], cut_out: bool = False) -> list[Outcome]:
+    """It names every bad file, and then gives nothing: figures from the rest would mislead."""
+    outcomes, faults = [], []
+    for example in examples:
         try:
-            if example.label is not None and spans:
-                right.append(classify(engine, frames)["label"] == spans[0].label)
-            tally.add(*_events_and_spans(engine, frames, actions), _seconds(frames))
+            outcomes.append(_judge(engine, example, cut_out))
         except BadRecording as error:
-            raise BadRecording(f"{example.name}: {error}") from None
-        if trust and actions:
-            for values, truth in _trust_of_moved_joints(
-                engine, frames, np.random.default_rng(files)
-            ):
-                moved.append(values[truth])
-                others.append(values[~truth])
-        files += 1
-    result: dict[str, Any] = {
-        "model": engine.model.name,
-        "files": files,
+            faults.append(str(error))
+    refuse(faults)
+    return outcomes
+
+
+def evaluate(engine: Engine, examples: Iterable[Example]) -> dict[str, Any]:
+    return summarise(judge_all(engine, examples))
+
+
+def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
+    tally = Tally()
+    for outcome in outcomes:
+        tally.add(outcome.events, outcome.spans, outcome.seconds)
+    right = [t.guesses[-1] == t.label for each in outcomes if each.is_clip for t in each.takes]
+    return {
+        "files": len(outcomes),
         "accuracy": sum(right) / len(right) if right else None,
         **tally.measures(),
-        "unknown_labels": sorted(unknown),
+        "unknown_labels": sorted({label for each in outcomes for label in each.unknown_labels}),
     }
-    if trust:
-        low = np.concatenate([[], *moved])
-        result["trust_auroc"] = auroc(np.concatenate(others), low) if len(low) else None
-    return result
+
+
+def by_label(outcomes: Sequence[Outcome], labels: Sequence[str]) -> dict[str, ActionScore]:
+    scores = {label: ActionScore() for label in labels}
+    for outcome in outcomes:
+        for span in outcome.spans:
+            scores[span.label].spans += 1
+        for event in outcome.events:
+            scores[event["label"]].events += 1
+        for _, span in matches(outcome.events, outcome.spans):
+            scores[span.label].right += 1
+        for take in outcome.takes:
+            scores[take.label].guesses[take.guesses[-1]] += 1
+    return scores
+
+
+def _take(engine: Engine, frames: list[Frame], label: str) -> Take:
+    return Take(label, [point["label"] for point in classify(engine, frames)["curve"]])
+
+
+def _cut_out(engine: Engine, frames: list[Frame], spans: list[Span]) -> Iterator[Take]:
+    frames = sorted(frames, key=lambda frame: frame.t)
+    times = [frame.t for frame in frames]
+    for span in spans:
+        clip = [
+            Frame(t, [body for body in bodies if span.is_of(body.id)])
+            for t, bodies in frames[bisect_left(times, span.start) : bisect(times, span.end)]
+        ]
+        take = Take(span.label, [IDLE] * 10)
+        with suppress(BadRecording):  # its person was out of view all through it
+            take = _take(engine, clip, span.label)
+        yield take
 
 
 def _events_and_spans(
@@ -82,38 +163,3 @@ def _events_and_spans(
 def _seconds(frames: list[Frame]) -> float:
     gaps = np.diff([frame.t for frame in frames])
     return float(gaps[(gaps > 0) & (gaps <= MAX_GAP_SECONDS)].sum())
-
-
-def displace_joints(
-    frames: list[Frame], joints: Ints, rng: np.random.Generator
-) -> tuple[list[Frame], Ints]:
-    """In a tenth of the frames, in runs of 3 to 9, move one of `joints` by 30 cm.
-
-    Also returns each frame's moved joint, as an index into `joints`, or −1.
-    """
-    frames, moved, at = list(frames), np.full(len(frames), -1), 0
-    while (at := at + rng.geometric(1 / 54)) < len(frames):  # runs average 6, so gaps average 54
-        which, direction = rng.integers(len(joints)), rng.normal(size=3)
-        shift = np.zeros((25, 3))
-        shift[joints[which]] = 0.3 * direction / np.linalg.norm(direction)
-        end = min(at + int(rng.integers(3, 10)), len(frames))
-        frames[at:end] = [
-            Frame(t, [Body(body.id, body.pose() + shift) for body in bodies])
-            for t, bodies in frames[at:end]
-        ]
-        moved[at:end], at = which, end
-    return frames, moved
-
-
-def _trust_of_moved_joints(
-    engine: Engine, frames: list[Frame], rng: np.random.Generator
-) -> Iterator[tuple[Any, Any]]:
-    """Each prediction's trust, and which joint was moved in the frame that is nearest to it."""
-    joints = indices(engine.model.config.network.joints)
-    frames, moved = displace_joints(frames, joints, rng)
-    times = np.array([frame.t for frame in frames])
-    order = times.argsort()
-    predictions = detect(engine, frames, predictions=True)["predictions"]
-    nearest = np.interp([p["t"] for p in predictions], times[order], np.arange(len(order))).round()
-    for prediction, which in zip(predictions, moved[order[nearest.astype(int)]], strict=True):
-        yield np.array(prediction["trust"]), np.arange(len(joints)) == which

@@ -1,8 +1,9 @@
-"""The measures by which a model is judged. docs/exercise-model.md defines them."""
+"""The measures by which a model is judged. docs/models.md defines them."""
 
 import statistics
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,14 +36,10 @@ class Tally:
         self.spans += len(spans)
         counted = Counter(event["label"] for event in events if event["completed"])
         self.exact.append(counted == Counter(span.label for span in spans))
-        unmatched = list(spans)
-        for event in events:
-            span = max(unmatched, key=lambda span: _overlap(event, span), default=None)
-            if span and _overlap(event, span) >= _LEAST_OVERLAP:
-                unmatched.remove(span)
-                self.decision_points.append(
-                    (event["decided_at"] - span.start) / (span.end - span.start)
-                )
+        self.decision_points += (
+            (event["decided_at"] - span.start) / (span.end - span.start)
+            for event, span in matches(events, spans)
+        )
 
     def measures(self) -> dict[str, float | None]:
         right = len(self.decision_points)
@@ -54,6 +51,18 @@ class Tally:
                 60 * self.false_events / self.idle_seconds if self.idle_seconds else None
             ),
         }
+
+
+def matches(events: Sequence[Event], spans: Sequence[Span]) -> Iterator[tuple[Event, Span]]:
+    """The right events, each with its span."""
+    unmatched = sorted(spans, key=lambda span: span.start)
+    longest = max((span.end - span.start for span in spans), default=0)
+    for event in events:
+        first = bisect_left(unmatched, event["start"] - longest, key=lambda span: span.start)
+        end = bisect_left(unmatched, event["end"], key=lambda span: span.start)
+        best = max(range(first, end), key=lambda at: _overlap(event, unmatched[at]), default=None)
+        if best is not None and _overlap(event, unmatched[best]) >= _LEAST_OVERLAP:
+            yield event, unmatched.pop(best)
 
 
 def _overlap(event: Event, span: Span) -> float:

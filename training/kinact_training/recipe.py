@@ -2,60 +2,66 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field, ValidationError
 
 from kinact_core.errors import BadRequest, describe
 from kinact_models.config import DecisionConfig, NetworkConfig, Settings, Share
-from kinact_training.data_folder import Example, read_data_folder
-from kinact_training.exercise_data import Split, exercise_examples
+from kinact_training.data_folder import read_data_folder
+from kinact_training.datasets import SetName, SetUse, Split
+from kinact_training.examples import Example
 
 _SHIPPED = Path(__file__).with_name("recipes")
 
 
 class Augmentation(Settings):
-    speed: tuple[float, float] = (0.75, 1.35)
+    speed: tuple[float, float] = (0.72, 1.4)
     slow_share: Share = 0.0  # of streams that run at down to a quarter of the speed
-    hold_share: Share = 0.0  # of actions that pause half way
+    hold_share: Share = 0.0  # of actions that pause at their furthest
     small_share: Share = 0.0  # of streams whose actions are made smaller
+    style: float = Field(1.0, ge=0, le=4)  # how differently other people do the same action
     mirror_all: bool = False  # also the labels that are not a left and right pair
-    everyday_share: Share = 0.0  # of pauses that are filled with procedural everyday movement
-    idle_share: Share = 0.25  # of choices that fall on the data's own idle stretches
-    tilt_degrees: float = 15.0
+    everyday_share: Share = 0.35  # of pauses that are filled with made-up movement
+    idle_share: Share = 0.25  # of choices that fall on the data's own idle stretches, at most
+    other_sensor_share: Share = 0.3  # of streams whose spine and hips are placed another way
+    tilt_degrees: float = 12.0
 
 
 class Schedule(Settings):
-    updates: int = Field(600, ge=1)
-    streams: int = Field(48, ge=1)  # side by side, each with its carried state
+    updates: int | None = Field(None, ge=1)  # by default, from the amount of data
+    streams: int = Field(24, ge=1)  # side by side, each with its carried state
     steps: int = Field(32, ge=1)  # per update; gradients go back this far
-    learning_rate: float = Field(0.012, gt=0)
+    learning_rate: float = Field(0.008, gt=0)
     weight_decay: float = Field(0.05, ge=0)
     trust_loss: float = Field(0.4, ge=0)
+    set_aside: float = Field(0.2, ge=0, le=0.5)  # the share that chooses the thresholds
 
 
 class Recipe(Settings):
-    data: Literal["folder", "exercise"] = "folder"
-    rate_hz: float = Field(10.0, ge=1, le=120)
+    """What it leaves out of `rate_hz`, `network` and `decision` is chosen from the data."""
+
+    init: str | None = None
+    rate_hz: float | None = Field(None, ge=1, le=120)
     network: NetworkConfig = NetworkConfig()
     decision: DecisionConfig = DecisionConfig()
     augmentation: Augmentation = Augmentation()
     schedule: Schedule = Schedule()
+    sets: dict[SetName, SetUse] = Field(default_factory=dict)
 
     def examples(
         self, root: Path, split: Split, layout: str | None = None, fps: float | None = None
     ) -> list[Example]:
-        """A data folder is used whole; a published data set has its own split."""
-        if self.data == "exercise":
-            return exercise_examples(root, split)
-        return read_data_folder(root, layout, fps)
+        """A data folder is used whole; published sets have their own split."""
+        if not self.sets:
+            return read_data_folder(root, layout, fps)
+        return [each for name, use in self.sets.items() for each in use.examples(name, root, split)]
 
 
 def load_recipe(name_or_file: str | None) -> Recipe:
     """A shipped recipe, a TOML file, or for None the defaults."""
     if name_or_file is None:
         return Recipe()
-    shipped = {path.stem: path for path in _SHIPPED.glob("*.toml")}
+    shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
     path = shipped.get(name_or_file, Path(name_or_file))
     if not path.is_file():
         raise BadRequest(

@@ -1,21 +1,24 @@
-"""Examples cut into single actions and idle stretches, from which training streams are made."""
+"""Examples cut into takes of single actions and idle stretches, of which streams are made."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
+from itertools import compress, pairwise
 
 import numpy as np
 
 from kinact_core.errors import BadRecording
-from kinact_core.joints import STANDARD_POSE, Floats
+from kinact_core.joints import JOINTS, PARENTS, STANDARD_POSE, Floats
 from kinact_core.labels import Span, label_key
 from kinact_core.messages import IDLE
 from kinact_models.source_check import UNUSABLE_BODIES
 from kinact_models.tracking import Person, Tracker
-from kinact_training.data_folder import Example
+from kinact_models.traversal import visiting_order
+from kinact_training.examples import Example, refuse
+from kinact_training.shapes import RATE_HZ, Shape, is_held_pose, moving_part, shape_of
 
-RATE_HZ = 30.0
 _SHORTEST_IDLE = 10  # frames; a shorter gap belongs to the action before it
 
 
@@ -23,9 +26,20 @@ _SHORTEST_IDLE = 10  # frames; a shorter gap belongs to the action before it
 class Segment:
     poses: Floats  # (frames, 25, 3) at RATE_HZ, all finite
     label: str
-    person: str
-    progress: Floats  # (frames,), 0 to 1
+    file: str
+    person: str | None
+    joints: frozenset[str]  # those that the source gave, or that follow from them
+    idle_weight: int = 1
     following: "Segment | None" = None
+    held: bool = False  # a pose, without the way into it and out of it
+
+    @cached_property
+    def shape(self) -> Shape:
+        return shape_of(self.poses)
+
+    @property
+    def seconds(self) -> float:
+        return len(self.poses) / RATE_HZ
 
 
 @dataclass(eq=False)
@@ -39,11 +53,36 @@ class _Track:
 
 
 def cut_segments(examples: Iterable[Example]) -> list[Segment]:
-    spellings = {IDLE: IDLE}
-    segments = [segment for example in examples for segment in _cut(example)]
+    """Reads every example before it refuses any."""
+    spellings, segments, clips, faults = {IDLE: IDLE}, [], [], []
+    for example in examples:
+        try:
+            own = list(_cut(example))
+        except BadRecording as error:
+            faults.append(str(error))
+            continue
+        segments += own
+        clips += own if example.label else []
+    refuse(faults)
     for segment in segments:
         segment.label = spellings.setdefault(label_key(segment.label), segment.label)
+    for takes in by_action(segments).values():
+        if is_held_pose([take.poses for take in takes]):
+            for take in takes:
+                take.held = True
+    for clip in clips:
+        if not clip.held and clip.label != IDLE:
+            first, end = moving_part(clip.poses)
+            clip.poses = clip.poses[first:end] if end - first > 2 else clip.poses
     return segments
+
+
+def by_action(segments: Iterable[Segment]) -> dict[str, list[Segment]]:
+    """The takes of each action, in the order of their names."""
+    takes = defaultdict(list)
+    for segment in segments:
+        takes[segment.label].append(segment)
+    return {label: takes[label] for label in sorted(takes) if label != IDLE}
 
 
 def _cut(example: Example) -> Iterator[Segment]:
@@ -54,8 +93,9 @@ def _cut(example: Example) -> Iterator[Segment]:
     for span in whole or example.spans:
         _assign(span, tracks, example.name)
     for track in tracks:
-        if track.spans or not whole:
-            yield from _split(track, example.person or example.name)
+        # A bystander may be doing the action too, so only a file with no action is idle throughout.
+        if track.spans or not (whole or example.spans):
+            yield from _split(track, example)
 
 
 def _tracks(example: Example) -> list[_Track]:
@@ -77,9 +117,10 @@ def _assign(span: Span, tracks: list[_Track], name: str) -> None:
     """Give the span to its body or, if it names none, to whoever moves most in it."""
     best: tuple[float, _Track, int, int] | None = None
     for track in tracks:
-        first, end = np.searchsorted(track.times, [span.start - 1e-3, span.end + 1e-3]).tolist()
+        first = bisect_left(track.times, span.start - 1e-3)
+        end = bisect_left(track.times, span.end + 1e-3)
         if end - first >= 2 and any(map(span.is_of, track.bodies)):
-            poses = _filled(np.array(track.poses[first:end]))
+            poses = filled(np.array(track.poses[first:end]))
             movement = float(poses.std(axis=0).sum()) * (end - first)
             if best is None or movement > best[0]:
                 best = movement, track, first, end
@@ -88,8 +129,9 @@ def _assign(span: Span, tracks: list[_Track], name: str) -> None:
     best[1].spans.append((best[2], best[3], span.label))
 
 
-def _split(track: _Track, person: str) -> list[Segment]:
-    poses, parts, done = _filled(np.array(track.poses)), [], 0
+def _split(track: _Track, example: Example) -> list[Segment]:
+    poses, parts, done = np.array(track.poses), [], 0
+    joints = frozenset(compress(JOINTS, ~np.isnan(poses[..., 0]).all(axis=0)))
     for first, end, label in sorted(track.spans):
         if first - done >= _SHORTEST_IDLE:
             parts.append((done, first, IDLE))
@@ -99,13 +141,17 @@ def _split(track: _Track, person: str) -> list[Segment]:
         done = max(done, end)
     if len(poses) - done >= _SHORTEST_IDLE:
         parts.append((done, len(poses), IDLE))
-    segments = [Segment(poses[a:b], label, person, _progress(poses[a:b])) for a, b, label in parts]
+    poses = filled(poses)
+    segments = [
+        Segment(poses[a:b], label, example.name, example.person, joints, example.idle_weight)
+        for a, b, label in parts
+    ]
     for segment, following in pairwise(segments):
         segment.following = following
     return segments
 
 
-def _filled(poses: Floats) -> Floats:
+def filled(poses: Floats) -> Floats:
     """Missing joints interpolated in time, or in their standard place if they are never there."""
     frames = np.arange(len(poses))
     for joint in np.flatnonzero(np.isnan(poses[..., 0]).any(axis=0)):
@@ -113,15 +159,9 @@ def _filled(poses: Floats) -> Floats:
             for axis in range(3):
                 poses[:, joint, axis] = np.interp(frames, frames[known], poses[known, joint, axis])
     never = np.isnan(poses[0, :, 0])
-    hips = np.median(poses[:, ~never] - STANDARD_POSE[~never], axis=1, keepdims=True)
-    poses[:, never] = hips + STANDARD_POSE[never]
+    if never[0]:
+        poses[:, 0] = np.median(poses[:, ~never] - STANDARD_POSE[~never], axis=1)
+    for j in visiting_order(JOINTS, "tree"):
+        if np.isnan(poses[0, j, 0]):
+            poses[:, j] = poses[:, PARENTS[j]] + STANDARD_POSE[j] - STANDARD_POSE[PARENTS[j]]
     return poses
-
-
-def _progress(poses: Floats) -> Floats:
-    """Mostly the share of the path that the moving joints have covered, so a pause adds little."""
-    padded = np.pad(poses, ((3, 3), (0, 0), (0, 0)), mode="edge")
-    smooth = np.median(np.lib.stride_tricks.sliding_window_view(padded, 7, axis=0), axis=-1)
-    speed = np.linalg.norm(np.diff(smooth, axis=0, prepend=smooth[:1]), axis=-1)
-    path = np.cumsum(speed @ smooth.var(axis=0).sum(axis=-1) + 1e-12)
-    return np.asarray(0.8 * path / path[-1] + 0.2 * np.linspace(0, 1, len(poses)))

@@ -22,15 +22,27 @@ def readings(path: Path) -> list[Reading]:
         array: Floats = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, EOFError, SyntaxError, TokenError, TypeError, OverflowError) as error:
         raise BadRecording(f"not an array of numbers ({error})") from None
-    found = []
-    if array.dtype.kind in "fiu":
-        array = array.reshape(array.shape[1:]) if array.ndim == 5 and len(array) == 1 else array
-        found = list(_flat(array) if array.ndim == 2 else _by_axes(array))
-    if not found:
+    if not (found := array_readings(array, "npy")):
         raise BadRecording(
             f"expected numbers shaped like (frames, 25, 3), got {array.dtype} {array.shape}"
         )
     return found
+
+
+def array_readings(array: Floats, family: str) -> list[Reading]:
+    """Every way in which the array's shape could hold skeletons."""
+    if array.dtype.kind not in "fiu":
+        return []
+    array = array.reshape(array.shape[1:]) if array.ndim == 5 and len(array) == 1 else array
+    found = _flat(array) if array.ndim == 2 else _by_axes(array)
+    return [reading._replace(layout=f"{family}:{reading.layout}") for reading in found]
+
+
+def whole_reading(layout: str, poses: Floats, fps: float) -> Reading:
+    """For (frames, bodies, joints, 3) of a layout that has no clock, but a known rate and space."""
+    note = f"{fps:g} frames/s, as in its data set"
+    rows = partial(_rows, poses, np.arange(len(poses)) / fps)
+    return Reading(layout, rows, "seconds", (note,), settled=True)
 
 
 def _by_axes(array: Floats) -> Iterator[Reading]:
@@ -40,7 +52,7 @@ def _by_axes(array: Floats) -> Iterator[Reading]:
         ):
             ordered = array.transpose([axes.index(axis) for axis in "tbjc" if axis in axes])
             ordered = ordered if "b" in axes else ordered[:, None]
-            yield Reading(f"npy:{''.join(axes)}", partial(_rows, ordered, None))
+            yield Reading("".join(axes), partial(_rows, ordered, None))
 
 
 def _flat(array: Floats) -> Iterator[Reading]:
@@ -51,7 +63,7 @@ def _flat(array: Floats) -> Iterator[Reading]:
             if bodies in _SIZES["b"] and timed <= 1:
                 ordered = array[:, timed:].reshape(len(array), bodies, joints, width)
                 times = array[:, 0] if timed else None
-                yield Reading(f"npy:{bodies}x{joints}x{width}", partial(_rows, ordered, times))
+                yield Reading(f"{bodies}x{joints}x{width}", partial(_rows, ordered, times))
 
 
 def _rows(array: Floats, times: Floats | None) -> Iterator[Row]:

@@ -26,7 +26,13 @@ _PAIRED = {
     if "Left" in name
 }
 # Motion capture names a joint after the bone that starts there.
-_BVH = {"Shoulder": "arm", "Elbow": "forearm", "Wrist": "hand", "Hip": "upleg", "Knee": "leg"} | {
+BVH_NAMES = {
+    "Shoulder": "arm",
+    "Elbow": "forearm",
+    "Wrist": "hand",
+    "Hip": "upleg",
+    "Knee": "leg",
+} | {
     "Ankle": "foot",
     "Foot": "toebase",
 }
@@ -108,7 +114,7 @@ def _spellings(names: list[str]) -> dict[str, int]:
     spelt = {
         word: JOINTS.index(joint) for joint, words in _CENTRAL.items() for word in words.split()
     }
-    for joint, part in (_BVH if any("upleg" in name for name in names) else _PAIRED).items():
+    for joint, part in (BVH_NAMES if any("upleg" in name for name in names) else _PAIRED).items():
         for side in ("Left", "Right"):
             for word in (side.lower(), side[0].lower()):
                 spelt[part + word] = spelt[word + part] = JOINTS.index(joint + side)

@@ -20,7 +20,8 @@ _SHORTEST_VISIT = 11  # frames
 def readings(path: Path) -> list[Reading]:
     """Furniture that the sensor took for a body is left out, if there is a real one."""
     tracks = defaultdict(list)
-    for row in islice(_rows(path), _CLIP_FRAMES):
+    start = list(islice(_rows(path), _CLIP_FRAMES))
+    for row in start:
         for body in row.bodies:
             tracks[body.id].append(body.pose())
     ghosts = {name for name, poses in tracks.items() if _is_ghost(np.array(poses))}
@@ -28,9 +29,11 @@ def readings(path: Path) -> list[Reading]:
         ghosts = set()
 
     def rows() -> Iterator[Row]:
-        return (Row([b for b in row.bodies if b.id not in ghosts]) for row in _rows(path))
+        source = start if len(start) < _CLIP_FRAMES else _rows(path)
+        return (Row([b for b in row.bodies if b.id not in ghosts]) for row in source)
 
-    return [Reading("ntu", rows, notes=tuple(f"body {name} is a ghost" for name in sorted(ghosts)))]
+    notes = tuple(f"body {name} is a ghost" for name in sorted(ghosts))
+    return [Reading("ntu", rows, notes=notes, settled=True)]
 
 
 def _is_ghost(poses: Floats) -> bool:

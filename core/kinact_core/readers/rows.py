@@ -21,3 +21,4 @@ class Reading(NamedTuple):
     time_unit: str | None = None  # a key of `clock.UNITS`, where the file or its layout says
     notes: tuple[str, ...] = ()
     place: str = ""  # where the first body is, for an error
+    settled: bool = False  # the layout is known to be in metres and camera space

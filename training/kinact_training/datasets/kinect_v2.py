@@ -1,21 +1,17 @@
-"""The data of the `exercise` model, in the publishers' layouts: IntelliRehabDS and WMFT."""
+"""The Kinect v2 sets, in the publishers' layouts: IntelliRehabDS and WMFT."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from kinact_core.errors import BadRecording
-from kinact_core.frames import Body, Frame
 from kinact_core.joints import JOINTS, LEGS, Floats, indices
 from kinact_core.labels import Span
-from kinact_training.data_folder import Example
-
-Split = Literal["train", "test"]
+from kinact_training.examples import Example, files_of, frames_of
 
 # By gesture number. The set's "left" gestures move the SDK's right joints; labels follow the SDK.
 EXERCISES = (
@@ -25,12 +21,6 @@ EXERCISES = (
     "shoulder_forward_elevation",
     *("side_tap_right", "side_tap_left"),
 )
-# The shipped model's people are listed, so that a fuller copy of a set trains the same model.
-_SUBJECTS = {
-    "train": "101 104 105 201 202 203 204 205 206 210 211 214 215 217 301 304 305 307",
-    "test": "102 107 209 213 216 302",
-}
-_WMFT_SUBJECTS = {"train": range(1, 15), "test": range(15, 19)}
 _MAX_CLIP_FRAMES, _MAX_GAP_FRAMES, _MAX_GAP_SECONDS = 400, 15, 1.0
 _JOINT = re.compile(r"\(\w+,(\w+),([^,]+),([^,]+),([^,]+),")
 _WRISTS = indices(["WristLeft", "WristRight"])
@@ -48,26 +38,16 @@ class _Clip:
     poses: Floats
 
 
-def exercise_examples(root: Path, split: Split) -> list[Example]:
-    """Repetitions joined into the takes that they were cut from, and other movement as idle."""
-    files = [
-        path
-        for path in _files(root / "intellirehabds", "*.txt")
-        if path.name.split("_")[0] in _SUBJECTS[split].split()
-    ]
+def intellirehabds(folder: Path, wanted: Callable[[str], bool], training: bool) -> list[Example]:
+    """Repetitions, joined into the takes that they were cut from."""
+    files = [path for path in files_of(folder, "*.txt") if wanted(path.name.split("_")[0])]
     clips = [clip for clip in map(_read_clip, files) if len(clip.times) <= _MAX_CLIP_FRAMES]
     extra = []
-    if split == "train":
+    if training:
         for clip in clips:
             clip.label = _label_by_moving_arm(clip)
         extra = [_legs_alone(clip) for clip in clips[::5] if "side_tap" not in clip.label]
-    return [*map(_take, _join(clips)), *_wmft(root, split), *extra]
-
-
-def _files(folder: Path, pattern: str) -> list[Path]:
-    if not (files := sorted(folder.rglob(pattern))):
-        raise BadRecording(f"{folder}: no {pattern} files; docs/training.md says where to get them")
-    return files
+    return [*map(_take, _join(clips)), *extra]
 
 
 def _read_clip(path: Path) -> _Clip:
@@ -116,7 +96,7 @@ def _take(clips: list[_Clip]) -> Example:
     poses = np.concatenate([clip.poses for clip in clips])
     onward = np.diff(np.maximum.accumulate(times), prepend=-np.inf) > 0
     spans = tuple(Span(float(clip.times[0]), float(clip.times[-1]), clip.label) for clip in clips)
-    frames = partial(_frames, times[onward], poses[onward])
+    frames = partial(frames_of, times[onward], poses[onward])
     return Example(clips[0].name, frames, spans, person=clips[0].sitting[0])
 
 
@@ -124,18 +104,18 @@ def _legs_alone(clip: _Clip) -> Example:
     """Rest with a real sensor's noise: seated legs jump about, and that is no side tap."""
     poses = np.repeat(clip.poses[:1], len(clip.poses), axis=0)
     poses[:, LEGS] = clip.poses[:, LEGS]
-    return Example(f"{clip.name} legs", partial(_frames, clip.times, poses), person=clip.sitting[0])
+    return Example(
+        f"{clip.name} legs", partial(frames_of, clip.times, poses), person=clip.sitting[0]
+    )
 
 
-def _wmft(root: Path, split: Split) -> Iterator[Example]:
-    for path in _files(root / "wmft", "*.bin"):
+def wmft(folder: Path, wanted: Callable[[str], bool], training: bool) -> Iterator[Example]:
+    """Table-top arm tasks, as idle."""
+    for path in files_of(folder, "*.bin"):
         if not (subject := re.search(r"\d+", path.name)) or path.stat().st_size % 300:
             raise BadRecording(f"{path}: expected SNN_*.bin, with 25 × 3 float32 a frame")
-        if int(subject[0]) in _WMFT_SUBJECTS[split]:
+        if wanted(person := str(int(subject[0]))):
             poses = np.fromfile(path, "<f4").reshape(-1, len(JOINTS), 3).astype(float)
-            frames = partial(_frames, np.arange(len(poses)) / 30, poses)
-            yield Example(path.stem, frames, person=f"wmft {int(subject[0])}")
-
-
-def _frames(times: Floats, poses: Floats) -> Iterator[Frame]:
-    return (Frame(t, [Body("1", pose)]) for t, pose in zip(times.tolist(), poses, strict=True))
+            yield Example(
+                path.stem, partial(frames_of, np.arange(len(poses)) / 30, poses), person=person
+            )

@@ -1,4 +1,4 @@
-"""What the shipped model's card says of it."""
+"""What the shipped models' cards say of them."""
 
 from itertools import islice
 
@@ -8,10 +8,14 @@ from kinact_core.labels import labels_path, read_labels
 from kinact_core.movements import EXERCISES
 from kinact_core.recordings import read_frames
 from kinact_core.simulation import SimulatedPerson
+from kinact_models.cpu_engine import CpuEngine
 from kinact_models.offline import detect
+from kinact_models.store import find_model, load_model
+from kinact_training.datasets import SetUse
 from kinact_training.evaluation import evaluate
-from kinact_training.exercise_data import exercise_examples
 from kinact_training.measures import Tally
+from kinact_training.recipe import load_recipe
+from kinact_training.trust import trust_auroc
 from support import ended
 
 
@@ -27,9 +31,29 @@ def test_real_takes_through_the_server(data, server):
 
 
 def test_false_events_and_trust_on_the_test_people(data, engine):
-    measures = evaluate(engine, exercise_examples(data, "test"), trust=True)
-    assert measures["false_events_per_minute"] <= 0.3
-    assert measures["trust_auroc"] >= 0.95
+    examples = load_recipe("exercise").examples(data, "test")
+    assert evaluate(engine, examples)["false_events_per_minute"] <= 0.15
+    assert trust_auroc(engine, examples) >= 0.95
+    takes = {f"intellirehabds/{path.stem}" for path in (data / "exercise_takes").glob("*.jsonl")}
+    assert {example.name for example in examples if example.spans} == takes
+
+
+def test_movement_that_it_has_never_seen_is_no_exercise(data, engine):
+    examples = SetUse(test="all", labels={}).examples("utkinect", data, "test")
+    assert evaluate(engine, examples)["false_events_per_minute"] <= 0.5
+
+
+def test_everyday_knows_a_kinect_v2_skeleton_and_is_silent_at_rest():
+    engine = CpuEngine(load_model(find_model("everyday")))
+    script = [60.0, "clap", 2.0, "sit", 2.0, "kick", 2.0, "pick_up", 60.0]
+    events = detect(engine, SimulatedPerson(1).perform(script))["events"]
+    assert [event["label"] for event in events] == [
+        "clap",
+        "sit_down",
+        "stand_up",
+        "kick",
+        "pick_up",
+    ]
 
 
 @pytest.mark.parametrize("seated", [False, True])

@@ -1,0 +1,27 @@
+"""Progress and time left, on standard error: a bar in a terminal, and a few lines in a log."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import Progress
+
+T = TypeVar("T")
+_LINE_SECONDS = 5
+
+
+def progress(items: Iterable[T], what: str, total: int, done: int = 0) -> Iterator[T]:
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        bar.add_task(what, total=total, completed=done)
+        [task], told, tenths = bar.tasks, 0.0, 10 * done // max(total, 1)
+        for item in items:
+            yield item
+            bar.advance(task.id)
+            due = task.percentage // 10 > tenths and (task.elapsed or 0) > told + _LINE_SECONDS
+            if due and not console.is_terminal and task.time_remaining:
+                told, tenths = task.elapsed or 0, int(task.percentage // 10)
+                print(
+                    f"{what}: {task.percentage:.0f}%, {task.time_remaining} s left", file=sys.stderr
+                )

@@ -1,0 +1,55 @@
+"""A model file that also holds what an interrupted run needs to go on."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+
+from kinact_core.errors import BadModel
+from kinact_models import store
+from kinact_training.segments import Segment
+from kinact_training.trainer import Trainer
+
+
+class Checkpoint:
+    """It resumes only the same run: the same segments, settings and first weights."""
+
+    def __init__(
+        self, path: Path, trainer: Trainer, segments: Iterable[Segment], settings: str
+    ) -> None:
+        self.path, self._trainer = path, trainer
+        self.verdict = ""
+        digest = hashlib.sha256(settings.encode())
+        for segment in segments:
+            digest.update(repr((segment.label, segment.person)).encode() + segment.poses.tobytes())
+        for value in trainer.network.to_model("").weights.values():
+            digest.update(value.tobytes())
+        self._run = digest.hexdigest()
+
+    def save(self) -> None:
+        trainer = self._trainer
+        model = trainer.network.to_model(self.path.stem)
+        state = {
+            store.EXTRA + k: v.cpu().numpy() for k, v in trainer.optimiser.state_dict().items()
+        }
+        notes = {"run": self._run, "updates": str(trainer.updates), "verdict": self.verdict}
+        store.save_model(replace(model, weights=model.weights | state), self.path, **notes)
+
+    def resume(self) -> bool:
+        try:
+            model = store.load_model(self.path)
+        except BadModel:
+            return False
+        trainer = self._trainer
+        with safe_open(self.path, "pt") as file:
+            if (notes := file.metadata()).get("run") != self._run:
+                return False
+            keys = trainer.optimiser.state_dict()
+            trainer.optimiser.load_state_dict({k: file.get_tensor(store.EXTRA + k) for k in keys})
+        trainer.network.load_state_dict({k: torch.tensor(v) for k, v in model.weights.items()})
+        trainer.network.config = model.config
+        trainer.updates, self.verdict = int(notes["updates"]), notes["verdict"]
+        return True

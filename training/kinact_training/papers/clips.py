@@ -1,0 +1,50 @@
+"""A labelled clip as arrays: one or two people, with every joint."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinact_core.joints import Floats
+from kinact_models.features import clean
+from kinact_training.examples import Example
+from kinact_training.segments import filled
+from kinact_training.shapes import moving_part
+
+MAX_FRAMES = 64  # a longer clip is thinned out, so that all of NTU RGB+D fits in 2 GB
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    name: str
+    label: str
+    person: str
+    poses: Floats  # (frames, bodies, 25, 3), float32; no body if the sensor found none
+    seconds: float
+    moving: tuple[int, int]  # its frames without the stillness at the ends
+    visual: Floats | None = None  # (video frames, joints, numbers)
+
+
+def to_clip(example: Example, bodies: int) -> Clip:
+    """With the `bodies` people who move most, in the order in which they appear."""
+    frames = [frame for frame in example.frames() if frame.bodies]
+    seconds = frames[-1].t - frames[0].t if frames else 0.0
+    if len(frames) > MAX_FRAMES:
+        frames = [
+            frames[at] for at in np.linspace(0, len(frames) - 1, MAX_FRAMES).round().astype(int)
+        ]
+    shape = len(frames), 25, 3
+    tracks: defaultdict[str, Floats] = defaultdict(lambda: np.full(shape, np.nan, np.float32))
+    for at, frame in enumerate(frames):
+        for body in frame.bodies:
+            pose, position = clean(body.pose())
+            if not np.isnan(position[0]):
+                tracks[body.id][at] = pose
+    people = list(map(filled, tracks.values()))
+    busiest = sorted(np.argsort([-poses.std(axis=0).sum() for poses in people])[:bodies])
+    poses = np.stack([people[at] for at in busiest], 1) if people else np.zeros((1, 0, 25, 3), "f4")
+    firsts, ends = zip(
+        *(moving_part(poses, 2) for poses in people or [np.zeros((1, 25, 3))]), strict=True
+    )
+    moving = (min(firsts), max(ends)) if min(firsts) < max(ends) else (0, len(poses))
+    return Clip(example.name, example.label or "", example.person or "", poses, seconds, moving)

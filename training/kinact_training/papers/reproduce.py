@@ -1,0 +1,35 @@
+"""Do the runs that a table still lacks, on several cores."""
+
+import multiprocessing
+import signal
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from pathlib import Path
+
+from kinact_training.papers.runs import Run
+from kinact_training.papers.table import Table
+
+
+def missing_runs(table: Table, data: Path, out: Path) -> list[Run]:
+    """Those whose data is at hand. Tables share the results of equal runs."""
+    runs = {run.file(out): run for run in table.all_runs()}
+    return [run for file, run in runs.items() if not (run.lacking(data) or file.exists())]
+
+
+def perform(runs: list[Run], data: Path, out: Path, jobs: int, device: str) -> Iterator[None]:
+    """Yields as each run ends."""
+    if jobs == 1 or len(runs) < 2:
+        for run in runs:
+            run.perform(data, out, device)
+            yield
+        return
+    quiet = signal.SIGINT, signal.SIG_IGN  # Ctrl-C is for this process, which stops the others
+    with ProcessPoolExecutor(
+        jobs, multiprocessing.get_context("spawn"), signal.signal, quiet
+    ) as pool:
+        try:
+            for done in as_completed(pool.submit(run.perform, data, out, device) for run in runs):
+                yield done.result()
+        finally:
+            for process in multiprocessing.active_children():
+                process.terminate()

@@ -1,0 +1,85 @@
+"""One run: a recipe, trained on one fold with one seed. Its result is kept as a JSON file."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from kinact_core.errors import BadRecording
+from kinact_core.joints import indices
+from kinact_training.papers.clips import Clip
+from kinact_training.papers.fitting import Fitting
+from kinact_training.papers.protocols import PROTOCOLS, load_clips
+from kinact_training.papers.recipe import ClipRecipe, load_clip_recipe
+from kinact_training.papers.scoring import score
+
+VIDEOS = "utd_mhad_depth"
+
+
+@dataclass(frozen=True)
+class Run:
+    recipe: ClipRecipe
+    protocol: str
+    fold: int
+    seed: int
+
+    def file(self, out: Path) -> Path:
+        digest = hashlib.sha256(self.recipe.model_dump_json().encode()).hexdigest()[:12]
+        return out / "runs" / f"{self.protocol}-{digest}-fold{self.fold}-seed{self.seed}.json"
+
+    def lacking(self, data: Path) -> list[str]:
+        needed = [PROTOCOLS[self.protocol].folder] + [VIDEOS] * (self.recipe.fusion != "none")
+        return [folder for folder in needed if not (data / folder).is_dir()]
+
+    def result(self, out: Path) -> dict[str, Any] | None:
+        return json.loads(path.read_bytes()) if (path := self.file(out)).exists() else None
+
+    def perform(self, data: Path, out: Path, device: str = "cpu") -> None:
+        torch.set_num_threads(1)
+        torch.set_flush_denormal(True)
+        protocol, recipe, path = PROTOCOLS[self.protocol], self.recipe, self.file(out)
+        training, test = protocol.split(
+            load_clips(data / protocol.folder, protocol.bodies), self.fold
+        )
+        if not (training and test):
+            raise BadRecording(f"{data / protocol.folder}: it lacks the training or the test clips")
+        if recipe.fusion != "none":
+            from kinact_training.papers.visual import with_visual
+
+            training, test = with_visual(training, test, data / VIDEOS, recipe.joints)
+        if recipe.reconstructions:
+            training = training + _reconstructions(training, recipe, self.seed, device)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        fitting = Fitting(recipe, training, protocol.bodies, self.seed, device)
+        fitting.fit(checkpoint := path.with_suffix(".checkpoint"))
+        result = {"recipe": recipe.model_dump(), **score(fitting, test, protocol.folds == 1)}
+        path.with_suffix(".partial").write_text(json.dumps(result), encoding="utf-8")
+        path.with_suffix(".partial").replace(path)
+        checkpoint.unlink(missing_ok=True)
+
+
+def _reconstructions(clips: list[Clip], recipe: ClipRecipe, seed: int, device: str) -> list[Clip]:
+    """Further clips of one person, from an autoencoder that is trained on these."""
+    changes = {
+        "joints": recipe.joints,
+        "min_updates": 3 * recipe.min_updates,
+        "epochs": recipe.epochs,
+    }
+    fitting = Fitting(
+        load_clip_recipe("deep_lstm", autoencoder="shared", **changes), clips, 1, seed, device
+    )
+    fitting.fit()
+    rebuilt = []
+    for clip in clips:
+        with torch.no_grad():
+            joints = fitting.run([fitting.inputs.for_testing(clip, 0)]).reconstruction
+        assert joints is not None
+        moments = np.linspace(0, len(clip.poses) - 1, len(joints)).round().astype(int)
+        poses = clip.poses[moments, :1] - clip.poses[0, 0, 0]
+        poses[:, :, indices(recipe.joints)] = joints.cpu().numpy()
+        rebuilt.append(replace(clip, poses=poses, moving=(0, len(poses))))
+    return rebuilt
