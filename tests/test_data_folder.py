@@ -111,3 +111,27 @@ def test_people_are_found_however_the_files_were_typed(tmp_path, frames):
         write_frames(tmp_path / f"wave/{name}.jsonl", frames[:3])
     (tmp_path / "People.csv").write_text("File;Person\nWave\\A.jsonl;Ann\nwave/b;ann\nc.jsonl;Bo\n")
     assert [example.person for example in read_data_folder(tmp_path)] == ["Ann", "Ann", "Bo"]
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["clips/up/1", "clips/curl/1"], "every file is in clips/"),
+        (["monday/wave", "tuesday/wave"], r"tuesday/wave\.jsonl.*labels\.csv is missing"),
+    ],
+)
+def test_a_folder_that_is_no_action_is_not_taught_as_one(tmp_path, frames, names, cause):
+    for name in names:
+        write_frames(tmp_path / f"{name}.jsonl", frames[:3])
+    if (tmp_path / "monday").exists():
+        (tmp_path / "monday/wave.labels.csv").write_text("start,end,label\n0,1,wave\n")
+    with pytest.raises(BadRecording, match=cause):
+        read_data_folder(tmp_path)
+
+
+def test_a_padded_clip_is_scored_by_its_action_and_only_notes_are_passed_over(tmp_path, engine):
+    write_frames(tmp_path / "side_tap_left/notes_1.jsonl", simulate([4.0, "side_tap_left", 4.0]))
+    for name in "notes.txt", "side_tap_left/1.MP4":
+        (tmp_path / name).write_text("no recording")
+    measures = evaluate(engine, read_data_folder(tmp_path))
+    assert (measures["files"], measures["event_f1"]) == (1, 1)

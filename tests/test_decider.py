@@ -1,10 +1,11 @@
 import numpy as np
 
-from kinact_models.config import ModelConfig
+from kinact_models.config import DecisionConfig, ModelConfig
 from kinact_models.decider import Decider, Reading
 
 CONFIG = ModelConfig(labels=("idle", "a", "b"))
-REST = [Reading([1.0, 0.0, 0.0], 0.0)] * 5
+WALKING = ModelConfig(labels=CONFIG.labels, decision=DecisionConfig(continuous=("b",)))
+REST = [Reading([1.0, 0.0, 0.0], 0.0)] * 20
 
 
 def action(a=1.0, b=0.0, first=0.0, last=1.0):
@@ -12,8 +13,8 @@ def action(a=1.0, b=0.0, first=0.0, last=1.0):
     return [Reading([1 - a - b, a, b], mark) for mark in marks]
 
 
-def actions(readings, min_confidence=0.5):
-    decider = Decider(CONFIG, min_confidence)
+def actions(readings, min_confidence=0.5, config=CONFIG):
+    decider = Decider(config, min_confidence)
     over = [decider.update(at / 10, reading)[0] for at, reading in enumerate(readings + REST)]
     return [(each.label, each.decided_at, each.completed) for each in over if each]
 
@@ -40,5 +41,18 @@ def test_an_action_that_is_broken_off_is_not_completed():
     assert actions(action(last=0.5)) == [(1, 0.5, False)]
 
 
-def test_an_action_first_seen_in_its_second_half_is_not_reported():
+def test_an_action_first_seen_in_its_second_half_is_reported_only_if_its_start_was_in_view():
     assert actions(action(first=0.6)) == []
+    assert actions(REST + action(first=0.6)) == [(1, 2.2, True)]
+
+
+def test_a_slow_action_may_look_like_rest_half_way():
+    slow = [reading for reading in action() for _ in range(4)]
+    assert len(actions(slow[:40] + REST[:15] + slow[40:])) == 1
+
+
+def test_a_continuous_action_is_one_event_until_another_takes_over():
+    walk = [Reading([0.0, 0.0, 1.0], 0.0)]
+    assert actions(walk * 8, config=WALKING) == []
+    found = actions(walk * 30 + REST[:6] + walk * 30 + action(), config=WALKING)
+    assert found == [(2, 1.0, True), (1, 7.1, True)]

@@ -185,8 +185,8 @@ def test_chalearn_is_cut_at_its_labels(data, tmp_path):
             tmp_path / "chalearn" / part / "Sample00279_data.mat",
         )
     training, test = PROTOCOLS["chalearn"].split(load_clips(tmp_path / "chalearn", 1), 0)
-    assert [(clip.label, round(20 * clip.seconds) + 1) for clip in test] == [
-        *[("daccordo", 56), ("cheduepalle", 40), ("buonissimo", 80)]
+    assert [(clip.label, len(clip.poses)) for clip in test] == [
+        *[("daccordo", 56), ("cheduepalle", 40), ("buonissimo", 64)]
     ]
     assert len(training) == 3
 

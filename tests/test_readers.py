@@ -1,3 +1,5 @@
+import io
+import itertools
 import json
 import struct
 import zlib
@@ -6,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 import layouts
 from kinact_core.errors import BadRecording
@@ -97,11 +100,22 @@ def test_the_published_sets_give_upright_human_bodies(data, name, layout, bodies
     assert space_of(poses).notes == ()
 
 
-def test_a_matlab_file_that_would_unpack_hugely_is_refused_unread(save):
+def test_a_matlab_file_that_would_unpack_hugely_is_refused(save):
     header = layouts.matlab(a=np.zeros(1))[:128]
-    packed = zlib.compress(struct.pack("<II", 14, 1 << 31) + bytes(1000))
+    packed = zlib.compress(bytes(257 << 20), 1)
     with pytest.raises(BadRecording, match="may unpack to at most"):
         inspect(save(header + struct.pack("<II", 15, len(packed)) + packed))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_no_damaged_byte_of_a_matlab_file_crashes_its_reader(save):
+    file = io.BytesIO()
+    savemat(file, {"a": np.ones((2, 2)), "Video": {"Frames": np.ones(2), "Name": "x"}})
+    whole, path = file.getvalue(), save("")
+    for at, value in itertools.product(range(128, len(whole), 4), (0, 5, 14, 200, 0x806)):
+        path.write_bytes(whole[:at] + struct.pack("<H", value) + whole[at + 2 :])
+        with pytest.raises(BadRecording):
+            inspect(path)
 
 
 @pytest.mark.parametrize("name", REFUSED)

@@ -10,7 +10,7 @@ from gestures import write_people
 from kinact_core.errors import BadRequest
 from kinact_core.frames import Body, Frame
 from kinact_core.joints import JOINTS, LEGS, STANDARD_POSE
-from kinact_core.movements import EVERYDAY
+from kinact_core.movements import EVERYDAY, GESTURES
 from kinact_core.simulation import SimulatedPerson
 from kinact_core.writing import write_frames
 from kinact_models.cpu_engine import CpuEngine
@@ -116,14 +116,22 @@ def test_a_checkpoint_of_other_data_or_another_seed_is_not_resumed(tmp_path):
 
 def test_a_shipped_model_is_the_start_where_it_knows_the_actions(tmp_path, engine):
     known = clips(["elbow_flexion_left", "side_tap_right"], range(2))
-    segments = cut_segments(known + clips(["ankle_pump"], range(2)))
+    segments = cut_segments(known + clips(["clap"], range(2)))
     started = taught(
         segments, tmp_path / "m.safetensors", updates=1, learning_rate=1e-6, set_aside=0
     )
-    assert "FootRight" in started.model.config.network.joints
     assert evaluate(started, known)["accuracy"] == 1
     assert planning.first_model(segments[-2:], None, Recipe()) is None
     assert planning.first_model(segments, "none", Recipe()) is None
+
+
+@pytest.mark.parametrize("action", ["flick", "ankle_pump", "hop", "slow_raise"])
+def test_stillness_around_an_action_is_cut_from_its_clips(action):
+    padded = [simulate([3.0, action, 3.0], seed) for seed in range(5)]
+    takes = cut_segments(Example("clip", frames.copy, label=action) for frames in padded)
+    assert not takes[0].held
+    seconds = np.median([take.seconds for take in takes])
+    assert seconds == pytest.approx(GESTURES[action].seconds, abs=0.45)
 
 
 def test_joints_and_rate_follow_the_actions():
@@ -141,6 +149,10 @@ def test_only_left_and_right_pairs_are_mirrored_unless_asked():
     assert mirrored_labels(labels, False) == pairs
     assert mirrored_labels(labels, True) == pairs | {"upright": "upright"}
     assert mirrored_labels(labels[:2], False)["idle"] == "idle"
+    assert mirrored_labels(["RaiseLeftArm", "RaiseRightArm", "swipeLeft"], True) == {
+        "RaiseLeftArm": "RaiseRightArm",
+        "RaiseRightArm": "RaiseLeftArm",
+    }
 
 
 def test_made_up_idle_is_never_like_an_action_whatever_its_name():
@@ -179,7 +191,7 @@ def test_the_verdict_names_what_is_confused(tmp_path):
     twins = [
         Example(f"{label}{seed}", list(SimulatedPerson(0).perform(["raise"])).copy, label=label)
         for label in ("this", "that")
-        for seed in range(3)
+        for seed in range(15)
     ]
     recipe = Recipe(schedule=Schedule(updates=160, streams=8))
     teaching = Teaching(cut_segments(twins), recipe, tmp_path / "m.safetensors")

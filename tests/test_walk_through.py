@@ -38,7 +38,7 @@ def test_from_a_recording_to_a_game(tmp_path, monkeypatch):
             perform("", [6.0, *["raise", 3.0] * 5], 0)
         assert recorder.returncode == 0
 
-        assert "Good: it found 1 of" in kinact(*train).stdout
+        assert "it found 1 of the 1 take set aside, with no wrong" in kinact(*train).stdout
         eventually(lambda: any(model["name"] == capture[-1] for model in get("models")["models"]))
 
         env = os.environ | {"KINACT_SERVER": server.url}

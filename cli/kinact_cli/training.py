@@ -60,6 +60,13 @@ def train(
     teaching = Teaching(segments, plan, out, init=init, device=chosen.name, seed=seed)
     config, done = teaching.config, teaching.trainer.updates
     say(_inventory(segments))
+    if crowded := sorted({segment.file for segment in segments if segment.crowded}):
+        complain(
+            f"several people move in {len(crowded)} of the files, such as {crowded[0]}, and "
+            "whoever moves most was taken; a labels file with a `body` column says who is meant"
+        )
+    if out.stem in store.model_files():
+        complain(f"{out.stem!r} is a shipped model's name: `serve --models` will need another")
     start = f"from {teaching.init.name}" if teaching.init else "from scratch"
     say(
         f"It watches {len(config.network.joints)} joints, {config.rate_hz:g} times a second. "

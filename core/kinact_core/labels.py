@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,7 +42,7 @@ def labels_path(recording: Path) -> Path:
 
 def label_key(label: str) -> str:
     """Spellings with the same key are one label: `Side tap` is `side_tap`."""
-    return "_".join(label.casefold().replace("-", " ").split())
+    return "_".join(unicodedata.normalize("NFC", label.casefold()).replace("-", " ").split())
 
 
 def read_labels(path: Path) -> list[Span]:

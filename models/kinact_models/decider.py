@@ -16,6 +16,7 @@ _LATE = 0.8  # having gone through this much of an action is evidence too, so le
 _FALL_BACK = 0.4  # progress that falls this far after that is the next repetition
 _OVERTAKEN = 0.6  # other actions with this much of the scores end one that is complete
 _LASTING = 0.95  # seconds for which a continuous action must go on
+_PAUSE_SECONDS = 5.0
 _MEMORY_SECONDS = 0.4  # the running average never gets slower than this
 
 
@@ -44,6 +45,7 @@ class Action:
     steps: int = 0
     early_steps: int = 0
     quiet_steps: int = 0
+    fallen_steps: int = 0
     label: int = 0  # 0 until decided
     confidence: float = 0.0
     decided_at: float = 0.0
@@ -64,6 +66,7 @@ class Decider:
         self._min_progress = config.decision.min_progress
         self._continuous = {config.labels.index(label) for label in config.decision.continuous}
         self._patience = math.ceil(config.decision.rest_seconds * config.rate_hz - 1e-9)
+        self._longest_pause = round(_PAUSE_SECONDS * config.rate_hz)
         self._least_weight = min(1.0, 1 / (_MEMORY_SECONDS * config.rate_hz))
         self._last_t: float | None = None
         self._free_since = 0.0  # when the person came into view, or their last repetition ended
@@ -77,17 +80,8 @@ class Decider:
         before = self._last_t
         self._last_t = t
         ended, action = None, self.action
-        if action:
-            own = p[action.label] if action.label else 1.0
-            continuous = action.label in self._continuous
-            going = moving > (_STILL_MOVING if action.label else _MOVING)
-            going = going and own > (_STILL_MOVING if continuous else _STILL_POSSIBLE)
-            action.quiet_steps = 0 if going else action.quiet_steps + 1
-            again = not continuous and progress < action.progress - _FALL_BACK and moving > _MOVING
-            patience = self._patience * (2 if continuous else 1)
-            overtaken = moving - own > _OVERTAKEN
-            if (action.completed and (again or overtaken)) or action.quiet_steps >= patience:
-                ended, action = self.close(), None
+        if action and self._is_over(action, reading):
+            ended, action = self.close(), None
         if action is None and moving > _MOVING:
             action = self.action = Action(
                 before, t, after_rest=t - self._free_since > _REST_SECONDS
@@ -111,6 +105,26 @@ class Decider:
         if action and action.label and action.label not in self._continuous:
             self._free_since = action.end
         return action if action and action.label else None
+
+    def _is_over(self, action: Action, reading: Reading) -> bool:
+        """The slower an action has been, the longer its end must show before it is believed."""
+        p, progress = reading
+        moving, own = 1 - p[0], p[action.label] if action.label else 1.0
+        continuous, overtaken = action.label in self._continuous, moving - own > _OVERTAKEN
+        going = moving > (_STILL_MOVING if action.label else _MOVING)
+        going = going and own > (_STILL_MOVING if continuous else _STILL_POSSIBLE)
+        action.quiet_steps = 0 if going else action.quiet_steps + 1
+        fell = action.completed and progress < action.progress - _FALL_BACK and moving > _MOVING
+        action.fallen_steps = action.fallen_steps + 1 if fell and not continuous else 0
+
+        patience = self._patience * (2 if continuous else 1)
+        if action.label and not (action.completed or overtaken):  # it may be paused half way
+            patience = max(patience, min(action.steps // 2, self._longest_pause))
+        return (
+            action.quiet_steps >= patience
+            or action.fallen_steps > min(action.steps // 20, self._patience)
+            or (action.completed and overtaken)
+        )
 
     def _decide(self, action: Action, t: float, progress: float) -> bool:
         if action.label:

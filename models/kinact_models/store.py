@@ -67,7 +67,7 @@ def load_model(path: Path) -> Model:
             config = ModelConfig.model_validate_json(metadata.get("config", ""))
             keys = [key for key in file.keys() if not key.startswith(EXTRA)]  # noqa: SIM118
             weights = {key: file.get_tensor(key).astype(np.float32) for key in keys}
-    except (SafetensorError, OSError, TypeError) as error:
+    except (SafetensorError, OSError, TypeError, AttributeError) as error:  # numpy lacks some types
         raise BadModel(f"{path}: not a readable model file ({error})") from None
     except ValidationError as error:
         raise BadModel(f"{path}: bad configuration ({describe(error)})") from None

@@ -1,19 +1,22 @@
 """A data folder: labelled recordings, or `LABEL/FILE` with one action a file."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from kinact_core.errors import BadRecording
-from kinact_core.labels import Span, labels_path, read_labels
+from kinact_core.labels import Span, label_key, labels_path, read_labels
+from kinact_core.messages import IDLE
 from kinact_core.recordings import read_named
 from kinact_core.tables import read_table
 from kinact_training.examples import Example, refuse
 
 _LABELS = ".labels.csv"
-_NOT_RECORDINGS = (
-    *(_LABELS, "people.csv", "thumbs.db", "desktop.ini"),
-    *(".md", ".toml", ".html", ".safetensors", ".checkpoint", ".partial"),
+_NOT_RECORDINGS = re.compile(
+    r".*\.(labels\.csv|md|toml|html|pdf|safetensors|checkpoint|partial|mp4|mov|avi|mkv|xef|png|jpe?g)"
+    r"|people\.csv|thumbs\.db|desktop\.ini|(readme|licen[cs]e|notes)(\.txt)?|~\$.*",
+    re.IGNORECASE,
 )
 _OVERLAP = 0.1  # of the shorter span: edges that were set by eye may cross this far
 
@@ -28,10 +31,9 @@ def read_data_folder(
         path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
-        and not path.name.lower().startswith(("readme", "licen", "notes", "~$"))
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
     ]
-    files = [path for path in everything if not path.name.lower().endswith(_NOT_RECORDINGS)]
+    files = [path for path in everything if not _NOT_RECORDINGS.fullmatch(path.name)]
     if not files:
         raise BadRecording(f"{folder}: no recordings; expected NAME.jsonl or LABEL/FILE")
     tables = {str(p).lower(): p for p in everything if p.name.lower().endswith(_LABELS)}
@@ -51,7 +53,7 @@ def read_data_folder(
             except BadRecording as error:
                 faults.append(str(error))
             faults += (f"{table}: {fault}" for fault in _overlaps(spans))
-        elif path.parent in need_labels:
+        elif path.parent in need_labels and label_key(inside.parts[0]) != IDLE:
             faults.append(
                 f"{path}: its neighbours have labels, but {labels_path(path).name} is missing; "
                 "if nothing happens in it, write that file with the header start,end,label alone"
@@ -62,8 +64,31 @@ def read_data_folder(
         person = next(filter(None, (people.get(name.casefold()) for name in names)), None)
         frames = partial(read_named, path, layout, fps)
         examples.append(Example(names[0], frames, tuple(spans), label, person))
-    refuse(faults)
+    refuse([*faults, *_misplaced(examples)])
     return examples
+
+
+def _misplaced(examples: list[Example]) -> Iterator[str]:
+    """Folders that would be taken for an action, and probably are none."""
+    clips = [Path(example.name) for example in examples if example.label]
+    inner = sorted({clip.parts[1] for clip in clips if len(clip.parts) > 2})
+    if len(clips) == len(examples) and len({c.parts[0] for c in clips}) == 1 and len(inner) > 1:
+        yield (
+            f"every file is in {clips[0].parts[0]}/, so that would be the only action; if the "
+            f"actions are {', '.join(inner[:3])} and so on, give that folder, and else put the "
+            "files directly in it"
+        )
+    labels = {label_key(span.label) for example in examples for span in example.spans}
+    stems = {label_key(Path(example.name).stem) for example in examples if example.spans}
+    for clip in clips:
+        stem = label_key(clip.stem)
+        if label_key(clip.parts[0]) not in {*labels, IDLE, stem} and (
+            stem in labels or (stem in stems and not stem.isdecimal())
+        ):
+            yield (
+                f"{clip.as_posix()}: it is named like the labelled recordings, but "
+                f"{labels_path(clip).name} is missing; if it is one {clip.parts[0]!r}, rename it"
+            )
 
 
 def _overlaps(spans: list[Span]) -> Iterator[str]:

@@ -68,6 +68,11 @@ def _judge(engine: Engine, example: Example, cut_out: bool) -> Outcome:
         events, actions = _events_and_spans(engine, frames, [s for s in spans if s.label != IDLE])
         if example.label is not None:
             takes = [_take(engine, frames, span.label) for span in spans]
+            # A clip does not say where in it the action is, so an event of its label is believed.
+            own = [Span(e["start"], e["end"], e["label"]) for e in events]
+            actions = [span for span in own if [span.label] == [a.label for a in actions]][
+                :1
+            ] or actions
         else:
             takes = list(_cut_out(engine, frames, spans)) if cut_out else []
     except BadRecording as error:

@@ -8,19 +8,22 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from kinact_core.joints import STANDARD_POSE
 from kinact_core.labels import Span
 from kinact_core.messages import IDLE
+from kinact_core.motion import rotation
 from kinact_models.config import DecisionConfig
 from kinact_models.cpu_engine import CpuEngine
 from kinact_models.store import Model
 from kinact_training.evaluation import evaluate
 from kinact_training.examples import Example, frames_of
 from kinact_training.segments import Segment, by_action
-from kinact_training.shapes import RATE_HZ
+from kinact_training.shapes import RATE_HZ, facing, size_of
 
 Unit = Literal["people", "files", "takes"]
 _MAX_SECONDS = 900.0  # more would cost time, and not change the choice
 _CANDIDATES = {"early_confidence": (0.8, 0.95, 0.98), "min_confidence": (0.35, 0.7)}
+_REST_FRAMES = 45
 _CLEAR_GAIN = 0.015  # in event F1; less is noise
 
 
@@ -52,13 +55,14 @@ def set_aside(segments: list[Segment], share: float, seed: int) -> Holdout:
 
 
 def as_examples(segments: list[Segment], rate_hz: float) -> list[Example]:
-    """Segments that followed each other are one recording again."""
+    """Segments that followed each other are one recording again, with rest before and after."""
     inside = set(segments)
     followers = {segment.following for segment in segments}
     examples, seconds = [], 0.0
     firsts = [segment for segment in segments if segment not in followers]
     for at in np.random.default_rng(0).permutation(len(firsts)):
         run = list(_run_from(firsts[at], inside))
+        run = [_rest(run[0], 0), *run, _rest(run[-1], -1)]
         edges = (np.cumsum([0, *(len(segment.poses) for segment in run)]) / RATE_HZ).tolist()
         spans = [
             Span(edges[n], edges[n + 1], s.label) for n, s in enumerate(run) if s.label != IDLE
@@ -115,6 +119,14 @@ def _split(unit: Unit, names: list[str], segments: list[Segment], chosen: set[Se
     for copy in copies.values():
         copy.following = copies.get(copy.following) if copy.following else None
     return Holdout(unit, names, [s for s in segments if s in chosen], list(copies.values()))
+
+
+def _rest(beside: Segment, frame: int) -> Segment:
+    """Stillness in that frame's pose; beside a held pose, standing at ease."""
+    pose = beside.poses[frame]
+    if beside.held:
+        pose = STANDARD_POSE * size_of(pose) @ rotation(facing(pose)) + pose[0]
+    return replace(beside, poses=np.repeat(pose[None], _REST_FRAMES, axis=0), label=IDLE)
 
 
 def _run_from(segment: Segment | None, inside: set[Segment]) -> Iterator[Segment]:

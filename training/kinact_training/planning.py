@@ -28,6 +28,7 @@ USUAL_JOINTS = (
 )
 # A sensor places these badly, so they are used only where an action needs them.
 _TIPS = ("Foot", "HandTip", "Thumb")
+_BRIEFEST = 0.2  # seconds
 _RATES, _FEWEST_STEPS = (10.0, 15.0, 20.0), 7.5
 
 
@@ -40,6 +41,12 @@ def check_actions(segments: list[Segment]) -> None:
             "or correct the label if it is misspelt"
             for label, takes in actions.items()
             if len(takes) == 1
+        ]
+        + [
+            f"{takes[0].file}: the takes of {label!r} last under {_BRIEFEST} s, too briefly to be "
+            "recognised; if the files' clock is wrong, --fps replaces it"
+            for label, takes in actions.items()
+            if np.median([take.seconds for take in takes]) < _BRIEFEST
         ]
     )
 
@@ -54,8 +61,9 @@ def first_model(segments: list[Segment], init: str | None, recipe: Recipe) -> Mo
     if recipe.network.model_fields_set - {"joints"}:
         return None
     actions = set(map(label_key, by_action(segments)))
+    enough = max(len(actions) / 2, min(len(actions), 2))
     models = map(store.load_model, store.model_files().values())
-    return next((m for m in models if 2 * len(actions & {*m.config.labels}) >= len(actions)), None)
+    return next((m for m in models if len(actions & {*m.config.labels}) >= enough), None)
 
 
 def choose_config(segments: list[Segment], recipe: Recipe, init: Model | None) -> ModelConfig:
@@ -99,7 +107,7 @@ def new_network(config: ModelConfig, init: Model | None) -> Network:
     _copy_shared(next(heads), list(_visits(now)), next(heads), list(_visits(before)))
     rows = [[*map(label_key, c.labels), *range(PROGRESS_MARKS)] for c in (config, init.config)]
     for key in "out.weight", "out.bias":
-        _copy_shared(new[key], rows[0], old[key], rows[1])
+        _copy_shared(new[key].zero_(), rows[0], old[key], rows[1])
     return network
 
 

@@ -17,7 +17,7 @@ from kinact_models.source_check import UNUSABLE_BODIES
 from kinact_models.tracking import Person, Tracker
 from kinact_models.traversal import visiting_order
 from kinact_training.examples import Example, refuse
-from kinact_training.shapes import RATE_HZ, Shape, is_held_pose, moving_part, shape_of
+from kinact_training.shapes import RATE_HZ, Shape, active_parts, is_held_pose, shape_of
 
 _SHORTEST_IDLE = 10  # frames; a shorter gap belongs to the action before it
 
@@ -31,6 +31,7 @@ class Segment:
     joints: frozenset[str]  # those that the source gave, or that follow from them
     idle_weight: int = 1
     following: "Segment | None" = None
+    crowded: bool = False  # someone else moved too, and the labels do not say who is meant
     held: bool = False  # a pose, without the way into it and out of it
 
     @cached_property
@@ -50,11 +51,12 @@ class _Track:
     poses: list[Floats] = field(default_factory=list)
     bodies: set[str] = field(default_factory=set)
     spans: list[tuple[int, int, str]] = field(default_factory=list)
+    crowded: bool = False
 
 
 def cut_segments(examples: Iterable[Example]) -> list[Segment]:
     """Reads every example before it refuses any."""
-    spellings, segments, clips, faults = {IDLE: IDLE}, [], [], []
+    spellings, segments, clips, faults = {IDLE: IDLE}, [], set[Segment](), []
     for example in examples:
         try:
             own = list(_cut(example))
@@ -62,18 +64,16 @@ def cut_segments(examples: Iterable[Example]) -> list[Segment]:
             faults.append(str(error))
             continue
         segments += own
-        clips += own if example.label else []
+        clips.update(own if example.label else ())
     refuse(faults)
     for segment in segments:
         segment.label = spellings.setdefault(label_key(segment.label), segment.label)
     for takes in by_action(segments).values():
-        if is_held_pose([take.poses for take in takes]):
-            for take in takes:
-                take.held = True
-    for clip in clips:
-        if not clip.held and clip.label != IDLE:
-            first, end = moving_part(clip.poses)
-            clip.poses = clip.poses[first:end] if end - first > 2 else clip.poses
+        parts = zip(takes, active_parts([take.poses for take in takes]), strict=True)
+        trimmed = [take.poses[part] if take in clips else take.poses for take, part in parts]
+        held = is_held_pose(trimmed)
+        for take, poses in zip(takes, trimmed, strict=True):
+            take.poses, take.held = take.poses if held else poses, held
     return segments
 
 
@@ -115,18 +115,18 @@ def _tracks(example: Example) -> list[_Track]:
 
 def _assign(span: Span, tracks: list[_Track], name: str) -> None:
     """Give the span to its body or, if it names none, to whoever moves most in it."""
-    best: tuple[float, _Track, int, int] | None = None
+    candidates: list[tuple[float, _Track, int, int]] = []
     for track in tracks:
         first = bisect_left(track.times, span.start - 1e-3)
         end = bisect_left(track.times, span.end + 1e-3)
         if end - first >= 2 and any(map(span.is_of, track.bodies)):
-            poses = filled(np.array(track.poses[first:end]))
-            movement = float(poses.std(axis=0).sum()) * (end - first)
-            if best is None or movement > best[0]:
-                best = movement, track, first, end
-    if best is None:
+            spread = filled(np.array(track.poses[first:end])).std(axis=0).sum()
+            candidates.append((float(spread) * (end - first), track, first, end))
+    if not candidates:
         raise BadRecording(f"{name}: {span.not_in_view()}")
-    best[1].spans.append((best[2], best[3], span.label))
+    movement, track, first, end = max(candidates, key=lambda candidate: candidate[0])
+    track.spans.append((first, end, span.label))
+    track.crowded |= sum(other > movement / 5 for other, *_ in candidates) > 1
 
 
 def _split(track: _Track, example: Example) -> list[Segment]:
@@ -146,6 +146,8 @@ def _split(track: _Track, example: Example) -> list[Segment]:
         Segment(poses[a:b], label, example.name, example.person, joints, example.idle_weight)
         for a, b, label in parts
     ]
+    for segment in segments:
+        segment.crowded = track.crowded
     for segment, following in pairwise(segments):
         segment.following = following
     return segments

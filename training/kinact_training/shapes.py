@@ -49,6 +49,26 @@ def moving_part(poses: Floats, margin: int = 5) -> tuple[int, int]:
     return ends[0], len(poses) - ends[1]
 
 
+def active_parts(takes: Sequence[Floats]) -> list[slice]:
+    """Each clip of one action without the stillness at its ends, however small the action is.
+
+    It goes by the speed of the joints that are quick in most takes, so a stray one has no say.
+    """
+    speeds = []
+    for poses in takes:
+        smooth = np.pad(_smooth(poses), ((4, 4), (0, 0), (0, 0)), mode="edge")
+        speeds.append(np.linalg.norm(smooth[8:] - smooth[:-8], axis=-1))
+    peaks = np.quantile([speed.max(axis=0) for speed in speeds], 0.4, axis=0, method="lower")
+    movers, parts = peaks >= 0.5 * peaks.max(), []
+    for poses, speed in zip(takes, speeds, strict=True):
+        own = np.minimum(speed[:, movers], peaks[movers]).mean(axis=1)
+        noise = min(5 * np.quantile(own, 0.25), 0.025, 0.4 * own.max())
+        active = np.flatnonzero(own >= max(0.06 * own.max(), noise))
+        first, end = max(active[0] - 2, 0), min(active[-1] + 3, len(poses))
+        parts.append(slice(first, end))
+    return parts
+
+
 def facing(pose: Floats) -> float:
     """The yaw in degrees that `rotation` needs to turn a body that faces the sensor into this."""
     x, _, z = (pose[_SIDES[1]] - pose[_SIDES[0]]).sum(axis=0)

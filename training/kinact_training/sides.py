@@ -11,14 +11,18 @@ _OTHER = {"left": "right", "right": "left"}
 
 def mirrored_labels(actions: Collection[str], mirror_all: bool) -> dict[str, str]:
     """Only for the labels where that is known: left and right pairs, unless `mirror_all`."""
-    by_key, mirrored = {label_key(label): label for label in actions}, {}
-    for key, label in by_key.items():
-        words = re.sub(r"(?<![a-z])(left|right)(?![a-z])", lambda side: _OTHER[side[0]], key)
-        joined = re.sub(r"^(left|right)|(left|right)$", lambda side: _OTHER[side[0]], key)
-        if other := next((k for k in (words, joined) if k != key and k in by_key), None):
-            mirrored[label] = by_key[other]
-        elif mirror_all and words == key:
-            mirrored[label] = label
+    by_words, mirrored = {_words(label): label for label in actions}, {}
+    for words, label in by_words.items():
+        other = tuple(_OTHER.get(word, word) for word in words)
+        if other in by_words and (other != words or mirror_all):
+            mirrored[label] = by_words[other]
     if len(mirrored) == len(actions):  # or the mirror image of some idle stretch may be an action
         mirrored[IDLE] = IDLE
     return mirrored
+
+
+def _words(label: str) -> tuple[str, ...]:
+    """`RaiseLeftArm`, `raise left arm` and `leftkick2` all have a side."""
+    key = label_key(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", label))
+    sides = r"((?<![a-z])(?:left|right)|(?<!up)(?:left|right)(?![a-z]))|_"
+    return tuple(filter(None, re.split(sides, key)))

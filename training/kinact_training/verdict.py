@@ -19,8 +19,9 @@ def verdict(outcomes: list[Outcome], holdout: Holdout, config: ModelConfig) -> s
     extra = sum(score.events for score in scores.values()) - right
     f1 = 2 * right / max(spans + right + extra, 1)
     grade = next(word for least, word in _GRADES if f1 >= least)
+    grade = "Too few takes to grade" if spans < _FEW_TAKES else grade
     lines = [
-        f"{grade}: it found {right} of the {spans} takes that were set aside, "
+        f"{grade}: it found {right} of the {_count(spans, 'take')} set aside, "
         f"with {_count(extra, 'wrong event')} (event F1 {f1:.2f})."
     ]
     if right:
@@ -28,6 +29,8 @@ def verdict(outcomes: list[Outcome], holdout: Holdout, config: ModelConfig) -> s
             f"It typically decides {measures['decision_point']:.0%} of the way into an action."
         )
     lines += _basis(holdout, spans)
+    if untested := [label for label, score in scores.items() if not score.spans]:
+        lines.append(f"Not tested, as none of their takes was set aside: {_listed(untested)}.")
     lines += _confusions(scores)
     lines += (f"Record {advice}." for advice in _advice(scores, holdout, extra > 0.1 * spans))
     return "\n".join(lines)
@@ -38,7 +41,7 @@ def _basis(holdout: Holdout, takes: int) -> Iterator[str]:
         yield f"These figures are for people that it had not seen: {_listed(holdout.names)}."
     else:
         yield (
-            f"These figures are for people that it has seen, as only {holdout.unit} could be set "
+            "These figures are for people that it has seen, as it could not set whole people "
             "aside. Expect less with other people."
         )
         segments = holdout.aside + holdout.rest
@@ -57,11 +60,10 @@ def _confusions(scores: dict[str, ActionScore]) -> Iterator[str]:
         if guess != label
     ]
     mistakes.sort(key=lambda mistake: -mistake[0])
-    yield (
-        f"It mistook {_listed([text for _, text in mistakes])}."
-        if mistakes
-        else "It confused no actions."
-    )
+    if mistakes:
+        yield f"It mistook {_listed([text for _, text in mistakes])}."
+    elif len(scores) > 1:
+        yield "It took no action for another."
 
 
 def _advice(scores: dict[str, ActionScore], holdout: Holdout, jumpy: bool) -> Iterator[str]:

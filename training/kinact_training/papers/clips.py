@@ -20,7 +20,6 @@ class Clip:
     label: str
     person: str
     poses: Floats  # (frames, bodies, 25, 3), float32; no body if the sensor found none
-    seconds: float
     moving: tuple[int, int]  # its frames without the stillness at the ends
     visual: Floats | None = None  # (video frames, joints, numbers)
 
@@ -28,7 +27,6 @@ class Clip:
 def to_clip(example: Example, bodies: int) -> Clip:
     """With the `bodies` people who move most, in the order in which they appear."""
     frames = [frame for frame in example.frames() if frame.bodies]
-    seconds = frames[-1].t - frames[0].t if frames else 0.0
     if len(frames) > MAX_FRAMES:
         frames = [
             frames[at] for at in np.linspace(0, len(frames) - 1, MAX_FRAMES).round().astype(int)
@@ -47,4 +45,4 @@ def to_clip(example: Example, bodies: int) -> Clip:
         *(moving_part(poses, 2) for poses in people or [np.zeros((1, 25, 3))]), strict=True
     )
     moving = (min(firsts), max(ends)) if min(firsts) < max(ends) else (0, len(poses))
-    return Clip(example.name, example.label or "", example.person or "", poses, seconds, moving)
+    return Clip(example.name, example.label or "", example.person or "", poses, moving)

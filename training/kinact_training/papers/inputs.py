@@ -37,7 +37,7 @@ class Inputs:
         poses = self._poses(clip, moments)
         if clip.visual is None and rng.random() < how.mirror:  # a picture has no mirror image here
             poses = mirror(poses)
-        if how.mirror and rng.random() < 0.5:
+        if how.style and rng.random() < 0.5:  # either of two people may be the first
             poses = poses[:, ::-1]
         for body in range(poses.shape[1] if how.style else 0):
             bones = to_bones(poses[:, body]) * rng.normal(1, 0.05 * how.style, (len(JOINTS), 1))
@@ -48,6 +48,8 @@ class Inputs:
         if how.rotate_degrees or how.scale:
             angles = rng.uniform(-1, 1, 3) * how.rotate_degrees * (1, 0.5, 0.3)
             poses = (poses @ rotation(*angles)) * rng.uniform(1 - how.scale, 1 + how.scale, 3)
+        if how.style:  # the sensor's own errors: some constant, some from frame to frame
+            poses = poses + rng.normal(0, 0.01, poses.shape[1:]) + rng.normal(0, 0.004, poses.shape)
         bad = np.zeros((len(moments), self._bodies, len(JOINTS)), np.float32)
         if poses.shape[1] and rng.random() < how.displace:
             first, body = rng.integers((len(moments), poses.shape[1])).tolist()
@@ -108,7 +110,7 @@ class Inputs:
                 np.diff(x, axis=0, prepend=x[:1]) / (1.3 * gaps[:, None, None, None]),
                 8 * (x - hips - np.tensordot(self._recent, x - hips, 1)),
                 np.broadcast_to(2 * hips, x.shape),
-                np.full((*x.shape[:3], 1), np.log((clip.seconds + 0.3) / 2.5)),
+                np.linalg.norm(x - x[0], axis=-1, keepdims=True) * 4,
             )
             x = np.concatenate(parts, -1)
             x = 4 * x / (3 + np.abs(x))
