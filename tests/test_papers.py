@@ -11,6 +11,7 @@ import torch
 from scipy.spatial.transform import Rotation
 
 import layouts
+from kinact_core.errors import BadRequest
 from kinact_core.frames import Body, Frame
 from kinact_core.joints import JOINTS, STANDARD_POSE
 from kinact_core.motion import rotation
@@ -243,8 +244,33 @@ def test_reproduce_runs_what_is_at_hand_once_and_draws(data, tmp_path):
     accuracy = 100 * np.mean(np.array(result["guess"]) == result["truth"])
     assert accuracy > 40
     assert (
-        f"| A | not run (paper 100.0) | {accuracy:.1f} |" in (tmp_path / "out/mine.md").read_text()
+        f"| A | not run (paper 100.0) | {accuracy:.1f} |"
+        in (tmp_path / "out/mine-quick.md").read_text()
     )
     assert len(list((tmp_path / "out").glob("mine-*.png"))) == 4
     assert kinact(*command).stdout == first.stdout
     assert files == {path: path.stat().st_mtime_ns for path in (tmp_path / "out/runs").iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('change = { joints = ["Nose", "Head"] }', "joints"),
+        ('change = { autoencoder = "shared" }', "needs the network lstm"),
+        ('change = { name = "x" }', "name"),
+        ('sweep = "T"', "no field of a recipe"),
+    ],
+)
+def test_a_wrong_table_is_refused_before_any_training(tmp_path, text, cause):
+    head = 'title = "t"\nprotocols = ["utd"]\nfigures = ["sweeps"]\n'
+    (path := tmp_path / "t.toml").write_text(f'{head}[[rows]]\nname = "A"\nrecipe = "best"\n{text}')
+    with pytest.raises(BadRequest, match=cause):
+        load_table(str(path))
+
+
+def test_video_is_sampled_at_the_same_moments_as_the_joints():
+    [clip, *_] = clips([0])
+    clock = np.arange(len(clip.poses), dtype="f4")[:, None, None].repeat(18, axis=1)
+    clip = replace(clip, moving=(20, 40), visual=clock)
+    seen = Inputs(load_clip_recipe("best", fusion="early"), 1).for_testing(clip, 0)[:, 0, -1]
+    assert seen == pytest.approx(np.linspace(20, 39, 20), abs=1)

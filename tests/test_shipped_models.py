@@ -12,7 +12,7 @@ from kinact_models.cpu_engine import CpuEngine
 from kinact_models.offline import detect
 from kinact_models.store import find_model, load_model
 from kinact_training.datasets import SetUse
-from kinact_training.evaluation import evaluate
+from kinact_training.evaluation import evaluate, judge_all
 from kinact_training.measures import Tally
 from kinact_training.recipe import load_recipe
 from kinact_training.trust import trust_auroc
@@ -26,8 +26,8 @@ def test_real_takes_through_the_server(data, server):
             ended(server.stream("take", read_frames(take))), read_labels(labels_path(take)), 0
         )
     assert tally.spans == 490
-    assert tally.measures()["event_f1"] >= 0.97
-    assert tally.measures()["decision_point"] <= 0.35
+    assert tally.measures()["event_f1"] >= 0.98
+    assert tally.measures()["decision_point"] <= 0.25
 
 
 def test_false_events_and_trust_on_the_test_people(data, engine):
@@ -45,15 +45,17 @@ def test_movement_that_it_has_never_seen_is_no_exercise(data, engine):
 
 def test_everyday_knows_a_kinect_v2_skeleton_and_is_silent_at_rest():
     engine = CpuEngine(load_model(find_model("everyday")))
-    script = [60.0, "clap", 2.0, "sit", 2.0, "kick", 2.0, "pick_up", 60.0]
+    script = [60.0, "clap", 2.0, "walk_across", 60.0]
     events = detect(engine, SimulatedPerson(1).perform(script))["events"]
-    assert [event["label"] for event in events] == [
-        "clap",
-        "sit_down",
-        "stand_up",
-        "kick",
-        "pick_up",
-    ]
+    assert [event["label"] for event in events] == ["clap", "walk"]
+
+
+def test_everyday_on_the_real_recordings_that_it_learnt_from(data):
+    engine = CpuEngine(load_model(find_model("everyday")))
+    use = load_recipe("everyday").sets["utkinect"].model_copy(update={"test": (1, 2)})
+    outcomes = judge_all(engine, use.examples("utkinect", data, "test"), cut_out=True)
+    right = [take.guesses[-1] == take.label for outcome in outcomes for take in outcome.takes]
+    assert sum(right) >= 0.9 * len(right) > 0
 
 
 @pytest.mark.parametrize("seated", [False, True])

@@ -133,7 +133,7 @@ def test_a_name_in_use_is_refused_unless_the_key_is_the_same(server):
 
 def test_reset_zeroes_the_counts(server, frames):
     with server.connect("reset") as socket:
-        for text in (*map(line, frames[:200]), '{"type":"reset"}', *map(line, frames[200:])):
+        for text in (*map(line, frames[:225]), '{"type":"reset"}', *map(line, frames[225:])):
             socket.send(text)
         socket.send('{"type":"end"}')
         assert until(socket, "summary")[-1]["counts"] == {"shoulder_abduction_right": 1}

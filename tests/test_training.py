@@ -116,7 +116,7 @@ def test_a_checkpoint_of_other_data_or_another_seed_is_not_resumed(tmp_path):
 
 def test_a_shipped_model_is_the_start_where_it_knows_the_actions(tmp_path, engine):
     known = clips(["elbow_flexion_left", "side_tap_right"], range(2))
-    segments = cut_segments(known + clips(["clap"], range(2)))
+    segments = cut_segments(known + clips(["squat"], range(2)))
     started = taught(
         segments, tmp_path / "m.safetensors", updates=1, learning_rate=1e-6, set_aside=0
     )

@@ -30,7 +30,9 @@ def frames_of(times: Floats, poses: Floats) -> Iterator[Frame]:
 
 def files_of(folder: Path, pattern: str) -> list[Path]:
     if not (files := sorted(folder.rglob(pattern))):
-        raise BadRecording(f"{folder}: no {pattern} files; docs/models.md says where to get them")
+        raise BadRecording(
+            f"{folder}: no {pattern} files; docs/models.md and papers.md say where to get them"
+        )
     return files
 
 

@@ -54,7 +54,7 @@ def check_actions(segments: list[Segment]) -> None:
 def first_model(segments: list[Segment], init: str | None, recipe: Recipe) -> Model | None:
     """The one that is named. By default, a shipped one that knows at least half of the actions.
 
-    For actions that it does not know, a shipped model is a worse start than none.
+    For actions that it does not know, a shipped model brings no gain.
     """
     if name := init or recipe.init:
         return None if name == "none" else store.load_model(store.find_model(name))
@@ -107,7 +107,8 @@ def new_network(config: ModelConfig, init: Model | None) -> Network:
     _copy_shared(next(heads), list(_visits(now)), next(heads), list(_visits(before)))
     rows = [[*map(label_key, c.labels), *range(PROGRESS_MARKS)] for c in (config, init.config)]
     for key in "out.weight", "out.bias":
-        _copy_shared(new[key].zero_(), rows[0], old[key], rows[1])
+        new[key][:] = old[key][:-PROGRESS_MARKS].mean(0)  # so a new label starts as an unlikely one
+        _copy_shared(new[key], rows[0], old[key], rows[1])
     return network
 
 

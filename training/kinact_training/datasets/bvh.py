@@ -55,4 +55,6 @@ def _positions(head: str, values: Floats) -> Floats:
         above.append((place + turn.apply(shift), own))
         if joint := _NAMES.get(name.lower()):
             poses[:, JOINTS.index(joint)] = above[-1][0]
+    if np.isnan(poses).all():
+        raise ValueError("none of its joints has a known name")
     return poses

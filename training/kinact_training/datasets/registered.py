@@ -40,9 +40,15 @@ def chalearn(folder: Path) -> Iterator[Example]:
     """Each labelled gesture. Its top folder, such as `training1`, stands for the person."""
     for path in files_of(folder, "Sample*_data.mat"):
         part = path.relative_to(folder).parts[0].lower()
-        for number, label in enumerate(np.atleast_1d(read_variables(path)["Video"].Labels)):
-            frames = partial(_stretch, path, int(label.Begin) - 1, int(label.End))
-            yield Example(f"{path.stem}/{number}", frames, (), str(label.Name), part)
+        try:
+            labels = np.atleast_1d(read_variables(path)["Video"].Labels)
+            spans = [(int(label.Begin) - 1, int(label.End), str(label.Name)) for label in labels]
+        except (BadRecording, KeyError, AttributeError, TypeError) as error:
+            raise BadRecording(f"{path}: it has no readable Video.Labels ({error})") from None
+        for first, end, label in spans:
+            yield Example(
+                f"{path.stem}/{first}", partial(_stretch, path, first, end), (), label, part
+            )
 
 
 def berkeley_mhad(folder: Path) -> Iterator[Example]:

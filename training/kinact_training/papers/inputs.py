@@ -78,17 +78,21 @@ class Inputs:
             start + (end - start) * (np.arange(count) + (rng.random(count) if rng else 0.5)) / count
         )
 
+    def _shares(self, clip: Clip, moments: Floats) -> Floats:
+        """As shares of the whole clip. Our features leave out the stillness at its ends."""
+        if self._recipe.inputs != "features":
+            return moments
+        first, end = clip.moving
+        return (first + moments * (end - 1 - first)) / max(len(clip.poses) - 1, 1)
+
     def _poses(self, clip: Clip, moments: Floats) -> Floats:
-        """The papers take whole frames. We interpolate, and leave out the stillness at the ends."""
+        """The papers take whole frames. Velocities need the poses between them."""
         if self._recipe.inputs != "features":
             return _at(clip.poses, moments)
-        first, end = clip.moving
-        at = first + moments * (end - 1 - first)
+        at = self._shares(clip, moments).clip(0, 1) * (len(clip.poses) - 1)
         share = (at % 1)[:, None, None, None]
-        return (
-            clip.poses[np.floor(at).astype(int)] * (1 - share)
-            + clip.poses[np.ceil(at).astype(int)] * share
-        )
+        before, after = (clip.poses[whole(at).astype(int)] for whole in (np.floor, np.ceil))
+        return np.asarray(before * (1 - share) + after * share)
 
     def _normalised(self, poses: Floats) -> Floats:
         how = self._recipe
@@ -117,9 +121,9 @@ class Inputs:
         whole = np.zeros((len(x), self._bodies, *x.shape[2:]), np.float32)
         whole[:, : x.shape[1]] = x
         flat = whole.reshape(len(x), -1, x.shape[-1])
-        return (
-            flat if clip.visual is None else np.concatenate([flat, _at(clip.visual, moments)], -1)
-        )
+        if clip.visual is None:
+            return flat
+        return np.concatenate([flat, _at(clip.visual, self._shares(clip, moments))], -1)
 
 
 def _at(frames: Floats, moments: Floats) -> Floats:

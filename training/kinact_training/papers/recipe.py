@@ -2,13 +2,13 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from kinact_core.errors import BadRequest
 from kinact_core.joints import PAPER_JOINTS
-from kinact_models.config import Settings, Share, Width
+from kinact_models.config import NetworkConfig, Settings, Share, Width
 from kinact_models.traversal import Traversal
 
 _SHIPPED = Path(__file__).with_name("recipes")
@@ -59,8 +59,17 @@ class ClipRecipe(Settings):
     min_updates: int = 0
     test_views: int = Field(1, ge=1)  # samplings of a test clip, whose scores are averaged
 
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        NetworkConfig(joints=self.joints)
+        if self.autoencoder != "none" and self.network not in ("lstm", "blstm", "zoneout"):
+            raise ValueError("autoencoder: it needs the network lstm, blstm or zoneout")
+        if self.fusion in ("late", "unit") and self.network != "st_lstm":
+            raise ValueError(f"fusion: {self.fusion} needs the network st_lstm")
+        return self
 
-def load_clip_recipe(name: str, **changes: Any) -> ClipRecipe:
+
+def load_clip_recipe(name: str, /, **changes: Any) -> ClipRecipe:
     """A shipped recipe or a TOML file, with some fields changed."""
     shipped = {path.stem: path for path in sorted(_SHIPPED.glob("*.toml"))}
     if not (path := shipped.get(name, Path(name))).is_file():

@@ -3,6 +3,7 @@
 import statistics
 import tomllib
 from collections.abc import Callable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,7 +13,7 @@ from pydantic import Field, ValidationError
 from kinact_core.errors import BadRequest, describe
 from kinact_models.config import Settings
 from kinact_training.papers.protocols import PROTOCOLS
-from kinact_training.papers.recipe import load_clip_recipe
+from kinact_training.papers.recipe import ClipRecipe, load_clip_recipe
 from kinact_training.papers.runs import Run
 
 _SHIPPED = Path(__file__).with_name("tables")
@@ -38,7 +39,7 @@ class Row(Settings):
 class Table(Settings):
     name: str
     title: str
-    protocols: tuple[str, ...]
+    protocols: tuple[str, ...] = Field(min_length=1)
     seeds: int = Field(1, ge=1)
     measures: tuple[Measure, ...] = ()  # further columns, for the last protocol
     paper_set: str = ""  # where the paper's figures are from, if not from these protocols
@@ -58,9 +59,10 @@ class Table(Settings):
         ]
 
     def all_runs(self) -> Iterator[Run]:
-        for row in self.rows:
-            for protocol in self.protocols:
-                yield from (run for folds in self.runs(row, protocol) for run in folds)
+        """Seed by seed, so that an unfinished table already has every row."""
+        for seed, row, protocol in product(range(self.seeds), self.rows, self.protocols):
+            for folds in self.runs(row, protocol)[seed : seed + 1]:
+                yield from folds
 
     def results(self, row: Row, protocol: str, out: Path) -> list[list[Result]]:
         """Of the seeds whose folds are all done."""
@@ -93,6 +95,8 @@ class Table(Settings):
             values = [mean_of(folds, measure, figure) for folds in seeds]
             text = f"{statistics.fmean(values):.1f}"
             text += f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else ""
+            if len(values) < self.seeds and not self.quick:
+                text += f" ({len(values)} of {self.seeds} seeds)"
         paper = row.paper.get(protocol) if measure == "guess" else None
         return f"{text} (paper {paper})" if paper else text
 
@@ -121,6 +125,19 @@ def mean_of(
     return statistics.fmean(values)
 
 
+def _why_not_drawn(table: Table, recipes: list[ClipRecipe]) -> str:
+    if PROTOCOLS[table.protocols[-1]].folds > 1:
+        return "the last protocol must have a single fold"
+    if unknown := {row.sweep for row in table.rows} - {None, *ClipRecipe.model_fields}:
+        return f"the sweep {unknown.pop()!r} is no field of a recipe"
+    if "reconstructions" in table.figures and any(r.autoencoder == "none" for r in recipes):
+        return "reconstructions needs an autoencoder in every row"
+    stepwise = all(recipe.network == "st_lstm" for recipe in recipes)
+    if not stepwise and {"early_stopping", "by_class", "trust"} & set(table.figures):
+        return "early_stopping, by_class and trust need the network st_lstm in every row"
+    return ""
+
+
 def table_names() -> list[str]:
     return sorted(path.stem for path in _SHIPPED.glob("*.toml"))
 
@@ -135,14 +152,17 @@ def load_table(name_or_file: str, quick: bool = False) -> Table:
         )
     try:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        table = Table.model_validate(fields | {"name": path.stem, "quick": quick})
+        name = path.stem + "-quick" * quick
+        table = Table.model_validate(fields | {"name": name, "quick": quick})
         if unknown := set(table.protocols) - set(PROTOCOLS):
             raise BadRequest(
                 f"{path}: protocols: {min(unknown)!r} is none of {', '.join(PROTOCOLS)}"
             )
-        list(table.all_runs())
+        recipes = [run.recipe for run in table.all_runs()]
+        if table.figures and (fault := _why_not_drawn(table, recipes)):
+            raise BadRequest(f"{path}: figures: {fault}")
     except ValidationError as error:
         raise BadRequest(f"{path}: {describe(error)}") from None
-    except tomllib.TOMLDecodeError as error:
-        raise BadRequest(f"{path}: not TOML ({error})") from None
+    except ValueError as error:
+        raise BadRequest(f"{path}: not TOML in UTF-8 ({error})") from None
     return table

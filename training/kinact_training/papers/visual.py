@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from zipfile import BadZipFile
 
 import cv2
 import numpy as np
@@ -59,7 +60,7 @@ def read_video(path: Path) -> np.ndarray:
         while (read := video.read())[0]:
             pictures.append(cv2.cvtColor(read[1], cv2.COLOR_BGR2GRAY))
     if len(pictures) < 2:
-        raise BadRecording(f"{path}: not a video that OpenCV reads")
+        raise BadRecording("it has under two frames")
     chosen = np.linspace(0, len(pictures) - 1, min(len(pictures), _MAX_FRAMES)).round().astype(int)
     return np.stack(
         [cv2.resize(pictures[at], (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA) for at in chosen]
@@ -101,7 +102,11 @@ def _described(folder: Path, name: str, poses: bytes, joints: int) -> Floats:
     stem = name.removesuffix("skeleton")
     if (path := _videos(folder).get(stem)) is None:
         raise BadRecording(f"{folder}: no {stem}color.avi, {stem}depth.mat or {stem}depth.npz")
-    return describe(read_video(path), np.frombuffer(poses, np.float32).reshape(-1, joints, 3))
+    try:
+        video = read_video(path)
+    except (BadRecording, ValueError, KeyError, BadZipFile, cv2.error) as error:
+        raise BadRecording(f"{path}: not a readable video ({error})") from None
+    return describe(video, np.frombuffer(poses, np.float32).reshape(-1, joints, 3))
 
 
 @cache
