@@ -19,6 +19,7 @@ from kinact_training.datasets.bvh import read_bvh
 from kinact_training.examples import Example
 from kinact_training.papers import fitting, visual
 from kinact_training.papers.clips import to_clip
+from kinact_training.papers.figures import draw
 from kinact_training.papers.fitting import Fitting
 from kinact_training.papers.inputs import Inputs
 from kinact_training.papers.protocols import PROTOCOLS, load_clips
@@ -274,3 +275,19 @@ def test_video_is_sampled_at_the_same_moments_as_the_joints():
     clip = replace(clip, moving=(20, 40), visual=clock)
     seen = Inputs(load_clip_recipe("best", fusion="early"), 1).for_testing(clip, 0)[:, 0, -1]
     assert seen == pytest.approx(np.linspace(20, 39, 20), abs=1)
+
+
+def test_reconstructions_are_trained_on_and_drawn(data, tmp_path):
+    brief = "epochs = 1, min_updates = 0"
+    (path := tmp_path / "t.toml").write_text(
+        'title = "t"\nprotocols = ["ut_half"]\nfigures = ["reconstructions"]\n'
+        f'[[rows]]\nname = "A"\nrecipe = "deep_lstm"\n'
+        f'change = {{ autoencoder = "shared", reconstructions = true, {brief} }}\n'
+    )
+    table, threads = load_table(str(path)), torch.get_num_threads()
+    [run] = table.all_runs()
+    run.perform(data, tmp_path)
+    torch.set_num_threads(threads)
+    original, rebuilt = np.array(run.result(tmp_path)["reconstruction"])
+    assert original.shape == rebuilt.shape == (20, 16, 3)
+    assert [plot.name for plot in draw(table, tmp_path)] == ["t-reconstructions.png"]

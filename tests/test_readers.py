@@ -100,6 +100,12 @@ def test_the_published_sets_give_upright_human_bodies(data, name, layout, bodies
     assert space_of(poses).notes == ()
 
 
+def test_another_table_with_a_row_per_joint_is_not_taken_for_msr(frames, save):
+    rows = [f"{x} {y} {z} 1\n" for _, [body] in frames[:40] for x, y, z in body.joints]
+    with pytest.raises(BadRecording):
+        inspect(save("".join(rows)))
+
+
 def test_a_matlab_file_that_would_unpack_hugely_is_refused(save):
     header = layouts.matlab(a=np.zeros(1))[:128]
     packed = zlib.compress(bytes(257 << 20), 1)

@@ -170,7 +170,8 @@ def _the_one_that_fits(readings: list[Reading], fps: float | None) -> Recording:
     for reading in readings:
         try:
             bodies = (body for row in reading.rows() for body in row.bodies)
-            fitting.append((reading, Space() if reading.settled else find_space(bodies)))
+            space = find_space(bodies)
+            fitting.append((reading, Space() if reading.settled else space))
         except NotABody as error:
             faults.append(f"{reading.place}: {error}" if reading.place else str(error))
     if not fitting:
