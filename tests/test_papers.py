@@ -284,10 +284,9 @@ def test_reconstructions_are_trained_on_and_drawn(data, tmp_path):
         f'[[rows]]\nname = "A"\nrecipe = "deep_lstm"\n'
         f'change = {{ autoencoder = "shared", reconstructions = true, {brief} }}\n'
     )
-    table, threads = load_table(str(path)), torch.get_num_threads()
+    table = load_table(str(path))
     [run] = table.all_runs()
     run.perform(data, tmp_path)
-    torch.set_num_threads(threads)
     original, rebuilt = np.array(run.result(tmp_path)["reconstruction"])
     assert original.shape == rebuilt.shape == (20, 16, 3)
     assert [plot.name for plot in draw(table, tmp_path)] == ["t-reconstructions.png"]

@@ -38,7 +38,7 @@ class Trainer:
         shares: list[Iterator[tuple[float, tuple[Tensor, ...]]]] = []
         torch.set_num_threads(1)
         try:
-            with ThreadPoolExecutor(threads, initializer=_prepare_thread) as pool:
+            with ThreadPoolExecutor(threads, initializer=prepare_thread) as pool:
                 for update in range(max(cycle.start, self.updates), cycle.stop):
                     if not shares or update % ROUND == 0:
                         seeds = [(self._seed, update, lane) for lane in range(schedule.streams)]
@@ -69,7 +69,7 @@ class Trainer:
             yield loss.item(), torch.autograd.grad(loss, list(network.parameters()))
 
 
-def _prepare_thread() -> None:
+def prepare_thread() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)  # fading gradients would be very slow on some processors
 

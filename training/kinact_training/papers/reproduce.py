@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kinact_training.papers.runs import Run
 from kinact_training.papers.table import Table
+from kinact_training.trainer import prepare_thread
 
 
 def missing_runs(table: Table, data: Path, out: Path) -> list[Run]:
@@ -20,7 +21,7 @@ def perform(runs: list[Run], data: Path, out: Path, jobs: int, device: str) -> I
     """Yields as each run ends."""
     if jobs == 1 or len(runs) < 2:
         for run in runs:
-            run.perform(data, out, device)
+            _perform(run, data, out, device)
             yield
         return
     quiet = signal.SIGINT, signal.SIG_IGN  # Ctrl-C is for this process, which stops the others
@@ -28,8 +29,13 @@ def perform(runs: list[Run], data: Path, out: Path, jobs: int, device: str) -> I
         jobs, multiprocessing.get_context("spawn"), signal.signal, quiet
     ) as pool:
         try:
-            for done in as_completed(pool.submit(run.perform, data, out, device) for run in runs):
+            for done in as_completed(pool.submit(_perform, run, data, out, device) for run in runs):
                 yield done.result()
         finally:
             for process in multiprocessing.active_children():
                 process.terminate()
+
+
+def _perform(run: Run, data: Path, out: Path, device: str) -> None:
+    prepare_thread()
+    run.perform(data, out, device)

@@ -39,8 +39,6 @@ class Run:
         return json.loads(path.read_bytes()) if (path := self.file(out)).exists() else None
 
     def perform(self, data: Path, out: Path, device: str = "cpu") -> None:
-        torch.set_num_threads(1)
-        torch.set_flush_denormal(True)
         protocol, recipe, path = PROTOCOLS[self.protocol], self.recipe, self.file(out)
         training, test = protocol.split(
             load_clips(data / protocol.folder, protocol.bodies), self.fold
