@@ -68,7 +68,7 @@ class Fitting:
             rng = np.random.default_rng([self._seed, epoch, part + 1])
             torch.manual_seed(int(rng.integers(1 << 31)))
             loss = self._loss([self._clips[at] for at in order[part::per_epoch]], rng)
-            self._step(loss, update, updates, epoch)
+            self._step(loss, update, updates)
             if checkpoint and time.monotonic() > saved + _CHECKPOINT_SECONDS:
                 partial, saved = checkpoint.with_suffix(".partial"), time.monotonic()
                 torch.save(
@@ -89,18 +89,18 @@ class Fitting:
 
     def _loss(self, clips: list[Clip], rng: np.random.Generator) -> Tensor:
         recipe = self.recipe
-        xs, bad = zip(*(self.inputs.for_training(clip, rng) for clip in clips), strict=True)
-        x = self._tensor(xs)
-        logits, trust, rebuilt = self.network(x)
+        samples = (self.inputs.for_training(clip, rng) for clip in clips)
+        x, bad = map(self._tensor, zip(*samples, strict=True))
         truth = torch.tensor([self.labels.index(clip.label) for clip in clips], device=self._device)
+        logits, trust, rebuilt = self.network(x)
         losses = functional.cross_entropy(
             logits.flatten(0, 2),
             truth.repeat(len(logits) * logits.shape[1]),
             reduction="none",
-            label_smoothing=0.05 * (recipe.optimiser == "muon"),
+            label_smoothing=recipe.label_smoothing,
         ).view(logits.shape[:3])
         # Liu and others' equation 18 sums over all steps, and Tu and others' 4 over both votes.
-        if recipe.optimiser == "muon":
+        if recipe.loss == "mean":
             loss = self.frame_weights(len(logits)) @ losses.mean((1, 2))
         else:
             loss = losses.sum((0, 1)).mean()
@@ -108,10 +108,10 @@ class Fitting:
             errors = torch.linalg.vector_norm(x - rebuilt, dim=(0, 2, 3))
             loss = loss + recipe.reconstruction_loss * errors.mean()
         if trust is not None and recipe.trust_gate and recipe.trust_loss:
-            loss = loss + recipe.trust_loss * trust_loss(trust, self._tensor(bad)).mean()
+            loss = loss + recipe.trust_loss * trust_loss(trust, bad).mean()
         return loss
 
-    def _step(self, loss: Tensor, update: int, updates: int, epoch: int) -> None:
+    def _step(self, loss: Tensor, update: int, updates: int) -> None:
         rate, parameters = self.recipe.learning_rate, list(self.network.parameters())
         if isinstance(self._optimiser, Optimiser):
             gradients = torch.autograd.grad(loss, parameters)
@@ -120,6 +120,7 @@ class Fitting:
             self._optimiser.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT)
+            epoch = int(update / updates * self.recipe.epochs)
             decay = _DECAY**epoch if self.recipe.optimiser == "sgd" else 1
             self._optimiser.param_groups[0]["lr"] = rate * decay
             self._optimiser.step()

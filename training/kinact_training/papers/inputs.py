@@ -56,16 +56,22 @@ class Inputs:
             place = slice(first, first + rng.integers(1, 5)), body, rng.choice(self._joints)
             poses[place] += _shift(rng)
             bad[place] = 1
-        return Sample(
-            self._numbers(poses, clip, moments), bad[..., self._joints].reshape(len(bad), -1)
-        )
+        x = self._numbers(poses, clip, moments)
+        if clip.visual is not None:
+            visual = x[..., -clip.visual.shape[-1] :]
+            visual += how.visual_noise * rng.standard_normal(visual.shape[1:])
+        return Sample(x, bad[..., self._joints].reshape(len(bad), -1))
 
     def for_testing(
-        self, clip: Clip, view: int, displaced: tuple[slice, str] | None = None
+        self, clip: Clip, view: int, displaced: tuple[slice, str] | None = None, seen: float = 1
     ) -> Floats:
-        """View 0 takes the middle frame of each part. Odd views swap two people."""
+        """View 0 takes the middle frame of each part. Odd views swap two people.
+
+        With `seen` under 1, nothing is computed from the frames after that share.
+        """
         rng = np.random.default_rng([view, *clip.name.encode()])
         moments = self._moments(rng if view else None, 0, 1)
+        moments = moments[: max(round(seen * len(moments)), 1)]
         poses = self._normalised(self._poses(clip, moments)[:, :: -1 if view % 2 else 1])
         if displaced:
             poses[displaced[0], :1, JOINTS.index(displaced[1])] += _shift(rng)
@@ -107,12 +113,12 @@ class Inputs:
     def _numbers(self, poses: Floats, clip: Clip, moments: Floats) -> Floats:
         x = poses[:, :, self._joints]
         if self._recipe.inputs == "features":
-            hips, gaps = poses[:, :, :1], np.diff(moments, prepend=0).clip(0.4 / len(x))
+            hips, gaps = poses[:, :, :1], np.diff(moments, prepend=0).clip(0.4 / len(self._recent))
             parts = (
                 3 * (x - hips - STANDARD_POSE[self._joints]),
                 4 * (x - poses[:, :, self._parents]),
                 np.diff(x, axis=0, prepend=x[:1]) / (1.3 * gaps[:, None, None, None]),
-                8 * (x - hips - np.tensordot(self._recent, x - hips, 1)),
+                8 * (x - hips - np.tensordot(self._recent[: len(x), : len(x)], x - hips, 1)),
                 np.broadcast_to(2 * hips, x.shape),
                 np.linalg.norm(x - x[0], axis=-1, keepdims=True) * 4,
             )
@@ -142,7 +148,7 @@ def _axes(poses: Floats) -> Floats:
     One rotation serves the whole clip, from its most upright frames, so that bending still shows.
     """
     spines = (poses[:, :, _TOP] - poses[:, :, 0]).mean(axis=1)
-    up = spines[np.argsort(-spines[:, 1])[: len(spines) // 2]].mean(axis=0)
+    up = spines[np.argsort(-spines[:, 1])[: (len(spines) + 1) // 2]].mean(axis=0)
     up /= np.linalg.norm(up) + 1e-9
     pair = poses.shape[1] == 2
     across = poses[:, 1, 0] - poses[:, 0, 0] if pair else poses[:, 0, _RIGHT] - poses[:, 0, _LEFT]

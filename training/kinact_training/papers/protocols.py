@@ -90,7 +90,7 @@ PROTOCOLS = {
     "msr": Protocol("MSR Action3D, AS1 to AS3", "msraction3d", 3, _msr),
     "nucla": Protocol("N-UCLA, cross-view", "nucla", 1, _by(lambda c, _: c.name.endswith("v03"))),
     "utd": Protocol("UTD-MHAD", "utd_mhad", 1, _even_people),
-    "utd_few": Protocol("UTD-MHAD, one teacher", "utd_mhad", 1, _one_teacher),
+    "utd_few": Protocol("UTD-MHAD, one teacher", "utd_mhad", 4, _one_teacher),
     "ntu_subject": Protocol(
         "NTU, cross-subject", "ntu", 1, _by(lambda clip, _: int(clip.person) not in _NTU_TRAINING)
     ),

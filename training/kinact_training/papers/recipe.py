@@ -48,15 +48,18 @@ class ClipRecipe(Settings):
     mirror: Share = 0.0
     displace: Share = 0.0  # of clips that get a displaced joint
     trust_loss: float = 0.0
+    visual_noise: float = 0.0  # added to HOG and HOF, whose own spread is 1
 
     # Training and testing.
     optimiser: Literal["sgd", "adam", "muon"]
     learning_rate: float = Field(gt=0)
     weight_decay: float = 0.0
     dropout: Share = 0.0
+    loss: Literal["sum", "mean"] = "sum"  # over the steps and votes
+    label_smoothing: Share = 0.0
     batch: int = Field(ge=1)
     epochs: float = Field(gt=0)
-    min_updates: int = 0
+    min_updates: int = 0  # a small set is gone through several times in each epoch
     test_views: int = Field(1, ge=1)  # samplings of a test clip, whose scores are averaged
 
     @model_validator(mode="after")

@@ -19,24 +19,23 @@ _BATCH = 48
 @torch.no_grad()
 def score(fitting: Fitting, clips: Sequence[Clip], experiments: bool) -> dict[str, Any]:
     """Per test clip: `truth`, and the `guess` of the whole, of each tenth and of each vote."""
-    sums = _running_scores(fitting, clips)
-    frames, votes = sums.shape[:2]
+    sums, frames = _scores(fitting, clips), fitting.recipe.frames
 
     def names(scores: Tensor) -> list[str]:
         return [fitting.labels[at] for at in scores.argmax(-1).tolist()]
 
-    result: dict[str, Any] = {"truth": [c.label for c in clips], "guess": names(sums[-1].sum(0))}
-    if votes == 2:
-        result["original"], result["rebuilt"] = map(names, sums[-1])
+    result: dict[str, Any] = {"truth": [c.label for c in clips], "guess": names(sums.sum(0))}
+    if len(sums) == 2:
+        result["original"], result["rebuilt"] = map(names, sums)
     x = fitting.inputs.for_testing(clips[0], 0)
     if (rebuilt := fitting.run([x]).reconstruction) is not None:
         result["reconstruction"] = [x.tolist(), rebuilt[:, 0].tolist()]
-    if experiments and frames > 1:
-        ends = [max(round(tenth * frames / 10), 1) - 1 for tenth in range(1, 11)]
-        result["tenths"] = [names(sums[end].sum(0)) for end in ends]
+    if experiments and fitting.recipe.network == "st_lstm":
+        parts = [_scores(fitting, clips, seen=tenth / 10) for tenth in range(1, 10)]
+        result["tenths"] = [names(part.sum(0)) for part in [*parts, sums]]
         result["side"] = [_is_side_view(clip) for clip in clips]
         middle = slice(frames // 2, frames // 2 + max(frames // 5, 1)), DISPLACED_JOINT
-        result["displaced"] = names(_running_scores(fitting, clips, middle)[-1].sum(0))
+        result["displaced"] = names(_scores(fitting, clips, middle).sum(0))
         clean, noisy = (
             fitting.run([fitting.inputs.for_testing(clip, 0, how) for clip in clips[:100]]).trust
             for how in (None, middle)
@@ -46,20 +45,20 @@ def score(fitting: Fitting, clips: Sequence[Clip], experiments: bool) -> dict[st
     return result
 
 
-def _running_scores(
-    fitting: Fitting, clips: Sequence[Clip], displaced: tuple[slice, str] | None = None
+def _scores(
+    fitting: Fitting, clips: Sequence[Clip], displaced: tuple[slice, str] | None = None, seen: float = 1
 ) -> Tensor:
-    """(frames, votes, clips, classes): the scores summed up to each frame."""
+    """(votes, clips, classes), summed over frames and views."""
 
     def scores(part: Sequence[Clip], view: int) -> Tensor:
-        xs = [fitting.inputs.for_testing(clip, view, displaced) for clip in part]
+        xs = [fitting.inputs.for_testing(clip, view, displaced, seen) for clip in part]
         each = fitting.run(xs).logits.softmax(-1)
         each = each if each.shape[1] == 2 else each.mean(1, keepdim=True)
-        return (each * fitting.frame_weights(len(each))[:, None, None, None]).cumsum(0)
+        return (each * fitting.frame_weights(len(each))[:, None, None, None]).sum(0)
 
     views = range(fitting.recipe.test_views)
     parts = (clips[at : at + _BATCH] for at in range(0, len(clips), _BATCH))
-    return torch.cat([torch.stack([scores(part, v) for v in views]).sum(0) for part in parts], 2)
+    return torch.cat([torch.stack([scores(part, v) for v in views]).sum(0) for part in parts], 1)
 
 
 def _is_side_view(clip: Clip) -> bool:
