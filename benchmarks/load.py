@@ -2,23 +2,29 @@
 
 import asyncio
 import gc
+import os
 import random
 import re
 import subprocess
 import sys
 import time
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
+import psutil
 from pydantic_core import from_json
-from websockets.asyncio.client import connect
+from websockets.asyncio.client import ClientConnection, connect
 
 from kinact_core.frames import Body, Frame, frame_message
 from kinact_core.messages import encode
 from kinact_core.simulation import SimulatedPerson
+from kinact_models.cpu_engine import CpuEngine
+from kinact_models.offline import detect
+from kinact_models.store import find_model, load_model
 
 KINACT = str(Path(sys.executable).with_name("kinact"))
 
@@ -50,48 +56,87 @@ def running_server() -> Iterator[tuple[str, int]]:
             process.terminate()
 
 
+def share_cores(pid: int) -> psutil.Process:
+    """The server gets one core. The load and the upload processes get the other."""
+    server, load = psutil.Process(pid), psutil.Process()
+    first, second = load.cpu_affinity()[:2]
+    for thread in server.threads():
+        os.sched_setaffinity(thread.id, [first])
+    for process in load, *server.children():
+        process.cpu_affinity([second])
+    return server
+
+
+def actions(events: list[dict]) -> list[tuple[str, int]]:
+    return [(event["label"], event["count"]) for event in events if event.get("phase") == "ended"]
+
+
 async def latency(
-    url: str, streams: int, seconds: float, counts: Callable[[], bool] = lambda: True
+    url: str,
+    streams: int,
+    seconds: float,
+    counts: Callable[[], bool] = lambda: True,
+    watched: int = 0,
 ) -> tuple[float, float]:
     """The median and the 99th percentile in ms, from sending a step's frame to its prediction.
 
     Each stream sends 30 frames/s, in random phase. If the load itself falls behind, the senders
-    were not real time, and the result is infinite. Only predictions that come while `counts()`
-    is true are timed.
+    were not real time, and the result is infinite, as it is if a stream is refused. Only
+    predictions that come while `counts()` is true are timed. No frame or event may be lost, by a
+    sender or by a watcher of the first `watched` streams.
     """
     lines = [encode(frame_message(frame)).encode() for frame in exercising(seconds)]
+    expected = actions(
+        detect(CpuEngine(load_model(find_model(None))), exercising(seconds))["events"]
+    )
     address = f"ws{url[4:]}/v1/streams"
     sockets = [
         await connect(f"{address}/{n}", compression=None, ping_interval=None)
         for n in range(streams)
     ]
+    if {from_json(await socket.recv())["type"] for socket in sockets} != {"hello"}:
+        for socket in sockets:
+            await socket.close()
+        return np.inf, np.inf
+    watchers = [await connect(f"{address}/{n}/watch?types=event") for n in range(watched)]
     phases = sorted((random.Random(n).random() / 10, n) for n in range(streams))
-    sent: list[list[float]] = [[] for _ in sockets]
-    delays: list[float] = []
+    sent, delays = np.zeros((streams, len(lines))), array("d")
 
     async def read(n: int) -> None:
-        predictions = 0
+        predictions, events = 0, []
         async for text in sockets[n]:
             now, message = time.perf_counter(), from_json(text)
             if message["type"] == "prediction":
                 predictions += 1
                 if counts():
-                    delays.append(now - sent[n][round(message["t"] * 30)])
+                    delays.append(now - sent[n, round(message["t"] * 30)])
+            elif message["type"] == "event":
+                events.append(message)
+        assert actions(events) == expected, "events were lost"
         assert (message["frames"], predictions) == (len(lines), len(lines[::3])), "some were lost"
 
-    gc.freeze()  # or the load's own collections would be taken for the server's latency
-    readers = asyncio.gather(*map(read, range(streams)))
+    async def watch(socket: ClientConnection) -> None:
+        messages = [from_json(await socket.recv())]
+        while messages[-1]["type"] != "summary":
+            messages.append(from_json(await socket.recv()))
+        assert actions(messages) == expected, "a watcher lost events"
+        await socket.close()
+
+    gc.disable()  # or the load's own collections would be taken for the server's latency
+    readers = asyncio.gather(*map(read, range(streams)), *map(watch, watchers))
     due = (np.arange(len(lines))[:, None] / 30 + [phase for phase, _ in phases]).ravel()
+    order = due.argsort()
     start, late = time.perf_counter() + 0.2, 0
-    for at in due.argsort():
+    for at in order:
         wait = start + due[at] - time.perf_counter()
         late += wait < -0.1
         await asyncio.sleep(wait if wait > 0.001 else 0)
         frame, n = at // streams, phases[at % streams][1]
-        sent[n].append(time.perf_counter())
+        sent[n, frame] = time.perf_counter()
         await sockets[n].send(lines[frame], text=True)
     for socket in sockets:
         await socket.send('{"type":"end"}')
     await readers
+    gc.enable()
     median, p99 = np.percentile(delays, [50, 99]) * 1e3
     return median, p99 if late < len(due) / 100 else np.inf

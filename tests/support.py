@@ -7,9 +7,14 @@ import re
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
+from socket import create_server
 
+import httpx
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from kinact_core.frames import Body, Frame, frame_message
@@ -84,19 +89,47 @@ def until(socket, kind):
     return messages
 
 
-class Server:
-    """`kinact serve` on loopback, ready when this returns."""
+def refusal(server, path, close=1008, **options):
+    with server.connect(path, **options) as socket:
+        error = until(socket, "error")[-1]
+        assert (error["fatal"], close_code(socket)) == (True, close)
+    return error
 
-    def __init__(self, *arguments, port=0, command="serve"):
-        command = [KINACT, command, "--port", str(port), "--device", "cpu", *map(str, arguments)]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        ready = next(text for text in self.process.stdout if text.startswith("Ready"))
-        self.url = re.search(r"http://\S+", ready)[0]
+
+def close_code(socket):
+    with pytest.raises(ConnectionClosed) as closed:
+        socket.recv(timeout=10)
+    return closed.value.rcvd and closed.value.rcvd.code
+
+
+def free_port():
+    with create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Server:
+    """`kinact serve`, reached on loopback, and ready when this returns."""
+
+    def __init__(self, *arguments, port=0, command="serve", program=(KINACT,), **options):
+        command = [*program, command, "--port", str(port), "--device", "cpu", *map(str, arguments)]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
+        ready = next(text for text in self.process.stdout if "Ready at" in text)
+        self.url = re.search(r"https?://\S+", ready)[0]
         self.port = int(self.url.rpartition(":")[2])
 
     def connect(self, path, **options):
-        url = f"ws://127.0.0.1:{self.port}/v1/streams/{path}"
+        url = f"ws{self.url[4:]}/v1/streams/{path}"
         return connect(url, **{"max_queue": None, "proxy": None} | options)
+
+    def request(self, method, path, **options):
+        with httpx.Client(trust_env=False, verify=False, timeout=60) as client:
+            return client.request(method, self.url + path, **options)
+
+    def metrics(self):
+        """By name, with the labels' values: `kinact_refusals_total/busy`."""
+        families = text_string_to_metric_families(self.request("GET", "/metrics").text)
+        samples = [sample for family in families for sample in family.samples]
+        return Counter({"/".join([s.name, *s.labels.values()]): s.value for s in samples})
 
     def stream(self, path, frames):
         with self.connect(path) as socket:

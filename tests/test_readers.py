@@ -285,6 +285,26 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(frames, save, layou
         assert str(error)
 
 
+ROW = ",".join(f"{n}.5" for n in range(1, 80))
+
+
+@pytest.mark.timeout(30)
+@pytest.mark.parametrize(
+    "content",
+    [
+        "5\n" + "0\n\n" * 60 + "x",
+        "5" + "\n" * 60_000 + "x",
+        f"{ROW},{'1' * 120_000}x",
+        f"{ROW},1\x1e",
+        f"time,{','.join(layouts.names())}\n" + f"{'1' * 120_000}x:,{ROW}\n" * 3,
+    ],
+    ids=["empty frames", "blank lines", "digits", "a control character", "a long time"],
+)
+def test_text_that_makes_patterns_backtrack_is_refused(save, content):
+    with pytest.raises(BadRecording):
+        inspect(save(content))
+
+
 values = st.recursive(
     st.text('a"\\{}[], '),
     lambda inner: st.lists(inner) | st.dictionaries(st.text("k}"), inner),

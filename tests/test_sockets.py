@@ -1,23 +1,24 @@
+import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from websockets.exceptions import ConnectionClosed
 
 from kinact_core.frames import frame_message
-from support import COUNTS, ended, eventually, line, of_type, recognise, shifted, simulate, until
+from support import (
+    COUNTS,
+    ended,
+    eventually,
+    line,
+    of_type,
+    recognise,
+    refusal,
+    shifted,
+    simulate,
+    until,
+)
 
 POSE = [[0.0, 0.0, 2.0]] * 25
-
-
-def refusal(server, path, **options):
-    with server.connect(path, **options) as socket:
-        error = until(socket, "error")[-1]
-        with pytest.raises(ConnectionClosed) as closed:
-            socket.recv(timeout=10)
-    assert error["fatal"]
-    assert closed.value.rcvd.code == 1008
-    return error
 
 
 def body(**fields):
@@ -178,9 +179,11 @@ def test_a_watcher_that_stops_reading_slows_nobody_and_loses_no_event(server, fr
 def test_events_alone_overflow_a_watcher():
     from kinact_server.watchers import QUEUE_LIMIT, Watcher
 
-    watcher = Watcher(["event"])
-    for _ in range(QUEUE_LIMIT):
-        watcher.offer("event", "{}")
-    assert not watcher.overflowed.is_set()
-    watcher.offer("event", "{}")
-    assert watcher.overflowed.is_set()
+    async def ending_after(events):
+        watcher = Watcher(["event"])
+        for _ in range(events):
+            watcher.offer("event", "{}")
+        return watcher.ending.done() and watcher.ending.result().code
+
+    assert not asyncio.run(ending_after(QUEUE_LIMIT))
+    assert asyncio.run(ending_after(QUEUE_LIMIT + 1)) == "too_slow"

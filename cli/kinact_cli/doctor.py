@@ -16,6 +16,7 @@ Finding = tuple[str, str]  # ok, absent or FAULT; and the text
 
 def doctor(
     server: options.Server = None,
+    token: options.Token = None,
     models: Annotated[
         Path | None, Option(envvar="KINACT_MODELS", help="Also check the models in this folder.")
     ] = None,
@@ -28,7 +29,7 @@ def doctor(
         "torch": _torch,
         "Models": lambda: _models(models),
         "Kinect": _kinect,
-        "Server": lambda: _server(server),
+        "Server": lambda: _server(server, token),
     }
     states = []
     for name, check in checks.items():
@@ -100,10 +101,10 @@ def _kinect() -> Finding:
     )
 
 
-def _server(url: str | None) -> Finding:
+def _server(url: str | None, token: str | None) -> Finding:
     from kinact import Client
 
-    client = Client(url)
+    client = Client(url, token)
     reply = client.models()
     names = ", ".join(model["name"] for model in reply["models"])
     return "ok", f"{client.aio.url} serves {names} on {reply['device']}"

@@ -28,10 +28,11 @@ def classify(
     layout: options.Layout = None,
     fps: options.Fps = None,
     server: Server = None,
+    token: options.Token = None,
     json: options.Json = False,
 ) -> None:
     """Name the one action in each file."""
-    job = _job("classify", server, model, layout=layout, fps=fps, fraction=fraction)
+    job = _job("classify", server, token, model, layout=layout, fps=fps, fraction=fraction)
     _for_each(files, job, None if json else printing.classification_text)
 
 
@@ -42,10 +43,13 @@ def detect(
     layout: options.Layout = None,
     fps: options.Fps = None,
     server: Server = None,
+    token: options.Token = None,
     json: options.Json = False,
 ) -> None:
     """Find and count every action in each file."""
-    job = _job("detect", server, model, layout=layout, fps=fps, min_confidence=min_confidence)
+    job = _job(
+        "detect", server, token, model, layout=layout, fps=fps, min_confidence=min_confidence
+    )
     _for_each(files, job, None if json else printing.detection_text)
 
 
@@ -83,19 +87,23 @@ def local_engine(model: str | None) -> Engine:
     return CpuEngine(load_model(find_model(model)))
 
 
-def _job(name: str, server: str | None, model: str | None, **more: Any) -> Callable[[Path], Any]:
+def _job(
+    name: str, server: str | None, token: str | None, model: str | None, **more: Any
+) -> Callable[[Path], Any]:
     """Made of names and values alone, so that another process can run it."""
     return (
-        partial(_on_server, name, server, model, more)
+        partial(_on_server, name, server, token, model, more)
         if server
         else partial(_here, name, model, more)
     )
 
 
-def _on_server(name: str, server: str, model: str | None, more: dict[str, Any], file: Path) -> Any:
+def _on_server(
+    name: str, server: str, token: str | None, model: str | None, more: dict[str, Any], file: Path
+) -> Any:
     from kinact import Client
 
-    return getattr(Client(server), name)(file, model=options.served_name(model), **more)
+    return getattr(Client(server, token), name)(file, model=options.served_name(model), **more)
 
 
 def _here(name: str, model: str | None, more: dict[str, Any], file: Path) -> Any:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from kinact_cli import doctor, files, live, papers, sensor, training
+from kinact_cli import doctor, files, live, papers, sensor, serving, training
 from kinact_cli.printing import complain
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(live.demo, live.serve, sensor.capture, live.replay, sensor.record),
+    *(serving.demo, serving.serve, sensor.capture, live.replay, sensor.record),
     *(files.classify, files.detect, files.inspect, files.convert),
     *(training.train, training.evaluate, papers.reproduce, doctor.doctor),
 ):

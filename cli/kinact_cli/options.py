@@ -21,11 +21,13 @@ Server = Annotated[
         help="The server's URL. Default: this machine's port 8000.",
     ),
 ]
-Stream = Annotated[str, Option("--stream", help="The stream's name.")]
+Token = Annotated[
+    str | None, Option("--token", envvar="KINACT_TOKEN", help="The server's token, if it has one.")
+]
+Stream = Annotated[str, Option("--stream", envvar="KINACT_STREAM", help="The stream's name.")]
 Device = Annotated[
     str, Option("--device", envvar="KINACT_DEVICE", help="auto, cpu, cuda or cuda:N.")
 ]
-Host = Annotated[str, Option("--host", envvar="KINACT_HOST", help="The address to listen on.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]
 MinConfidence = Annotated[
     float | None,

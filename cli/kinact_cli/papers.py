@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kinact_cli import options
-from kinact_cli.cores import usable_cores
 from kinact_cli.printing import complain, say
 
 _MAX_JOBS = 4  # each holds its own copy of a data set
@@ -31,6 +30,7 @@ def reproduce(
 ) -> None:
     """Run a table of the papers on the sets that you have. It goes on where it stopped."""
     from kinact_cli.progress import progress
+    from kinact_core.cores import usable_cores
     from kinact_core.errors import BadRequest
     from kinact_models.devices import choose_device
     from kinact_training.papers.reproduce import missing_runs, perform

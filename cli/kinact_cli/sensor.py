@@ -13,6 +13,7 @@ _LONGEST_REPETITION = 40.0
 
 def capture(
     server: options.Server = None,
+    token: options.Token = None,
     stream: options.Stream = "default",
     model: options.Model = None,
     min_confidence: options.MinConfidence = None,
@@ -24,7 +25,7 @@ def capture(
     from kinact_cli.capture_view import CaptureView
 
     view = CaptureView()
-    client, frames = AsyncClient(server), view.watch(kinect_frames(view.notify))
+    client, frames = AsyncClient(server, token), view.watch(kinect_frames(view.notify))
     name = options.served_name(model)
     asyncio.run(
         view.show(client.send(frames, stream, model=name, min_confidence=min_confidence, live=True))
@@ -47,6 +48,7 @@ def record(
         str | None, Option(help="Record a stream on this server, not the Kinect.")
     ] = None,
     stream: Annotated[str | None, Option(help="That stream's name.")] = None,
+    token: options.Token = None,
 ) -> None:
     """Record the Kinect, or a stream on a server."""
     import asyncio
@@ -69,7 +71,7 @@ def record(
     if label:
         prompter = Prompter(label.strip(), reps or 10, seconds or _LONGEST_REPETITION, _cue)
     if server or stream:
-        client = AsyncClient(server)
+        client = AsyncClient(server, token)
         frames = stream_frames(client, stream or "default", complain)
         say(f"Recording the stream {stream or 'default'!r} as it comes (Ctrl-C stops it)")
     else:

@@ -8,14 +8,15 @@ from collections.abc import AsyncGenerator, AsyncIterable, Collection, Iterable
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any, cast
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from kinact.bridges import from_thread, in_task
-from kinact.connection import Messages, no_server, open_socket, receive, reconnecting
+from kinact.connection import Address, Messages, no_server, open_socket, receive, reconnecting
 from kinact.sending import LiveSender, send_all
 from kinact_core.errors import BadRecording, BadRequest, from_code
 from kinact_core.frames import Frame
 from kinact_core.messages import Classification, Counts, Detection, Event, Models, Streams
+from kinact_core.tokens import checked_token
 
 DEFAULT_SERVER = "http://127.0.0.1:8000"
 Frames = Iterable[Frame] | AsyncIterable[Frame]
@@ -24,11 +25,12 @@ logger = logging.getLogger("kinact")
 
 class AsyncClient:
     """`server` is a URL, or `HOST:PORT`; by default `KINACT_SERVER`, or else this machine.
+    `token` is by default the one in the server's link, or else `KINACT_TOKEN`.
 
     A refusal raises a `KinactError`.
     """
 
-    def __init__(self, server: str | None = None) -> None:
+    def __init__(self, server: str | None = None, token: str | None = None) -> None:
         server = server or os.environ.get("KINACT_SERVER") or DEFAULT_SERVER
         try:
             url = urlsplit(server if "://" in server else f"http://{server}")
@@ -40,10 +42,13 @@ class AsyncClient:
                 raise ValueError
         except ValueError:
             raise BadRequest(
-                f"server: expected a URL like {DEFAULT_SERVER}, got {server!r}"
+                f"server: expected a URL like {DEFAULT_SERVER}, got {server.partition('#')[0]!r}"
             ) from None
         secure = "s" if url.scheme in ("https", "wss") else ""
         self.url = f"http{secure}://{url.netloc}{url.path.rstrip('/')}"
+        linked = dict(parse_qsl(url.fragment)).get("token")
+        token = checked_token(token or linked or os.environ.get("KINACT_TOKEN"))
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def send(
         self,
@@ -60,9 +65,9 @@ class AsyncClient:
         and drops frames to stay close to the sensor; `dropped` messages say how many.
         """
         query = {"model": model, "min_confidence": min_confidence, "key": secrets.token_hex(16)}
-        url = self._socket_url(_stream_path(stream), query)
+        address = self._address(_stream_path(stream), query)
         source = aiter(frames) if isinstance(frames, AsyncIterable) else from_thread(frames)
-        return in_task(LiveSender(url, source).run() if live else send_all(url, source))
+        return in_task(LiveSender(address, source).run() if live else send_all(address, source))
 
     def watch(
         self, stream: str = "default", types: Collection[str] = ("event", "prediction")
@@ -116,17 +121,18 @@ class AsyncClient:
         return cast(Counts, await self._request("POST", f"{_stream_path(stream)}/reset"))
 
     def _watch(self, stream: str, types: Collection[str]) -> Messages:
-        url = self._socket_url(f"{_stream_path(stream)}/watch", {"types": _listed(types)})
+        address = self._address(f"{_stream_path(stream)}/watch", {"types": _listed(types)})
 
         async def attempt() -> Messages:
-            async with open_socket(url) as socket, aclosing(receive(socket)) as messages:
+            async with open_socket(address) as socket, aclosing(receive(socket)) as messages:
                 async for message in messages:
                     yield message
 
         return reconnecting(attempt)
 
-    def _socket_url(self, path: str, query: dict[str, Any]) -> str:
-        return f"ws{self.url.removeprefix('http')}{path}?{_encode_query(query)}"
+    def _address(self, path: str, query: dict[str, Any]) -> Address:
+        url = f"ws{self.url.removeprefix('http')}{path}?{_encode_query(query)}"
+        return Address(url, self._headers)
 
     async def _upload(self, path: str, file: str | Path, **query: Any) -> Any:
         try:
@@ -143,13 +149,17 @@ class AsyncClient:
         timeout = httpx.Timeout(None if files else 5, connect=3)
         try:
             async with httpx.AsyncClient(timeout=timeout, verify=secure, trust_env=secure) as http:
-                response = await http.request(method, self.url + path, files=files)
+                response = await http.request(
+                    method, self.url + path, files=files, headers=self._headers
+                )
+            if response.status_code in (502, 504):  # a proxy, with nothing behind it
+                raise no_server(self.url, None)
             reply = response.json()
             if response.is_success:
                 return reply
             raise from_code(reply["code"], reply["message"])
-        except httpx.TransportError:
-            raise no_server(self.url) from None
+        except httpx.TransportError as error:
+            raise no_server(self.url, error) from None
         except (ValueError, KeyError, TypeError):
             raise BadRequest(f"server: {self.url} does not answer as kinact does") from None
 

@@ -2,34 +2,53 @@
 
 import asyncio
 import random
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
+from typing import NamedTuple
 
 from pydantic_core import from_json
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
-from kinact_core.errors import BadRequest, Unavailable, from_code
+from kinact_core.errors import BadRequest, Busy, KinactError, Unavailable, from_code
 from kinact_core.messages import Event, Message, error_message
 
 Messages = AsyncGenerator[Message, None]
 
 _DO_NOT_RETRY = 1008
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 0.8  # seconds between attempts
+_BUSY_WAIT = 3.0  # a full server should not spend its time on refusals
 _PING_SECONDS = 5.0
 
 
-def no_server(url: str) -> Unavailable:
+class Address(NamedTuple):
+    url: str
+    headers: dict[str, str]
+
+
+def no_server(url: str, error: BaseException | None) -> KinactError:
     address = "/".join(url.split("/")[:3]).replace("ws", "http", 1) if url.startswith("ws") else url
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return BadRequest(
+            f"server: the certificate of {address} is not trusted ({error.verify_message}); "
+            "to trust your own, name its file in SSL_CERT_FILE"
+        )
     return Unavailable(f"no server at {address}; start one with `kinact serve`, or check the URL")
 
 
 @asynccontextmanager
-async def open_socket(url: str, *, patient: bool = False) -> AsyncIterator[ClientConnection]:
+async def open_socket(
+    address: Address, *, patient: bool = False
+) -> AsyncIterator[ClientConnection]:
     """`patient` is for a sender that may run far ahead, whose pings wait behind its frames."""
+    url = address.url
     try:
         socket = await connect(
             url,
+            additional_headers=address.headers,
             compression=None,
             proxy=None,
             open_timeout=3,
@@ -41,7 +60,7 @@ async def open_socket(url: str, *, patient: bool = False) -> AsyncIterator[Clien
         if isinstance(error, InvalidStatus) and error.response.status_code < 500:
             cause = f"HTTP {error.response.status_code}"
             raise BadRequest(f"server: {url.partition('?')[0]} is no stream ({cause})") from None
-        raise no_server(url) from None
+        raise no_server(url, error) from None
     async with socket:
         yield socket
 
@@ -60,7 +79,7 @@ async def receive(socket: ClientConnection) -> Messages:
         if refusal and closed.rcvd and closed.rcvd.code == _DO_NOT_RETRY:
             raise from_code(refusal["code"], refusal["message"]) from None
         cause = refusal["message"] if refusal else "the connection to the server was lost"
-        raise Unavailable(cause) from None
+        raise (Busy if refusal and refusal["code"] == Busy.code else Unavailable)(cause) from None
 
 
 async def reconnecting(attempt: Callable[[], Messages]) -> Messages:
@@ -90,7 +109,7 @@ async def reconnecting(attempt: Callable[[], Messages]) -> Messages:
                     yield message
             return
         except Unavailable as error:
-            cause = str(error)
+            code, cause = error.code, str(error)
         for event in open_events.values():
             ended = event.copy()
             ended["phase"], ended["end"], ended["completed"] = "ended", event["decided_at"], False
@@ -99,6 +118,6 @@ async def reconnecting(attempt: Callable[[], Messages]) -> Messages:
         open_events.clear()
         if cause != reported:
             reported = cause
-            yield error_message(Unavailable.code, cause)
-        await asyncio.sleep(wait * random.uniform(0.7, 1))
+            yield error_message(code, cause)
+        await asyncio.sleep((_BUSY_WAIT if code == Busy.code else wait) * random.uniform(0.7, 1))
         wait = min(2 * wait, _LONGEST_WAIT)

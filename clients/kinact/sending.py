@@ -9,8 +9,8 @@ from contextlib import aclosing, suppress
 from websockets.asyncio.client import ClientConnection
 from websockets.exceptions import ConnectionClosed
 
-from kinact.connection import Messages, open_socket, receive, reconnecting
-from kinact_core.errors import Unavailable
+from kinact.connection import Address, Messages, open_socket, receive, reconnecting
+from kinact_core.errors import Busy, Unavailable
 from kinact_core.frames import Frame, frame_message
 from kinact_core.messages import encode
 
@@ -20,15 +20,18 @@ _EASY_LAG = 0.15  # seconds behind the sensor, up to which every frame is sent
 _STALLED_LAG = 0.2  # seconds unanswered, past a step, at which none is
 
 
-async def send_all(url: str, frames: AsyncIterator[Frame]) -> Messages:
+async def send_all(address: Address, frames: AsyncIterator[Frame]) -> Messages:
     """Nothing is dropped, so a lost connection is an error. Waits out a server's warm-up."""
     give_up = time.monotonic() + _WARM_UP_SECONDS
     while True:
-        async with open_socket(url, patient=True) as socket, aclosing(receive(socket)) as messages:
+        async with (
+            open_socket(address, patient=True) as socket,
+            aclosing(receive(socket)) as messages,
+        ):
             try:
                 hello = await anext(messages)
-            except Unavailable:
-                if time.monotonic() > give_up:
+            except Unavailable as error:
+                if isinstance(error, Busy) or time.monotonic() > give_up:
                     raise
                 await asyncio.sleep(0.2)
                 continue
@@ -89,8 +92,8 @@ class Throttle:
 class LiveSender:
     """Takes frames as they come, whether or not there is a connection, and never falls behind."""
 
-    def __init__(self, url: str, frames: AsyncIterator[Frame]) -> None:
-        self._url, self._frames = url, frames
+    def __init__(self, address: Address, frames: AsyncIterator[Frame]) -> None:
+        self._address, self._frames = address, frames
         self._link: tuple[ClientConnection, Throttle] | None = None
         self._dropped, self._reported_at = 0, 0.0
         self._tried = asyncio.Event()  # so that a healthy start drops nothing
@@ -116,7 +119,7 @@ class LiveSender:
         if pump.done():
             return
         try:
-            async with open_socket(self._url) as socket, aclosing(receive(socket)) as messages:
+            async with open_socket(self._address) as socket, aclosing(receive(socket)) as messages:
                 async for message in messages:
                     if message["type"] == "hello":
                         self._link = socket, Throttle(message["model"]["rate_hz"])

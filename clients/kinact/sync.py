@@ -34,8 +34,8 @@ def _iterate(
 class Client:
     """`AsyncClient`'s methods as plain calls and plain iterators."""
 
-    def __init__(self, server: str | None = None) -> None:
-        self.aio = AsyncClient(server)
+    def __init__(self, server: str | None = None, token: str | None = None) -> None:
+        self.aio = AsyncClient(server, token)
 
     send = _iterate(AsyncClient.send)
     watch = _iterate(AsyncClient.watch)

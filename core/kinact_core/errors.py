@@ -8,11 +8,14 @@ KinactError
 ├── UnknownModel   no model of that name
 ├── UnknownStream  no live stream of that name
 ├── StreamInUse    that stream has a sender already
+├── Unauthorized   no token, or a wrong one
 ├── Forbidden      a web page from elsewhere
 ├── TooLarge       past a stated limit
+├── Stalled        an upload that stopped half way
 ├── WriteFailed    the disk is full, or gone
 ├── NoKinect       capture cannot start; the message has the fix
-└── Unavailable    the server is unreachable, warming up or busy; it is worth trying again
+└── Unavailable    the server is unreachable, or not ready; it is worth trying again
+    └── Busy       it is at a limit, or at its capacity
 """
 
 from pydantic import ValidationError
@@ -53,12 +56,20 @@ class StreamInUse(KinactError):
     code, status = "stream_in_use", 409
 
 
+class Unauthorized(KinactError):
+    code, status = "unauthorized", 401
+
+
 class Forbidden(KinactError):
     code, status = "forbidden", 403
 
 
 class TooLarge(KinactError):
     code, status = "too_large", 413
+
+
+class Stalled(KinactError):
+    code, status = "idle", 408
 
 
 class WriteFailed(KinactError):
@@ -73,9 +84,14 @@ class Unavailable(KinactError):
     code, status = "unavailable", 503
 
 
+class Busy(Unavailable):
+    code = "busy"
+
+
 def from_code(code: str, message: str) -> KinactError:
     """The error that a server reported."""
-    error = next((k for k in KinactError.__subclasses__() if k.code == code), KinactError)(message)
+    kinds: list[type[KinactError]] = [*KinactError.__subclasses__(), Busy]
+    error = next((k for k in kinds if k.code == code), KinactError)(message)
     error.code = code
     return error
 

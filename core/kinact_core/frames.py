@@ -14,6 +14,7 @@ from kinact_core.joints import JOINTS, Floats, from_v1
 
 MAX_BODIES = 6
 MAX_FRAME_BYTES = 64 * 1024
+MAX_NESTING = 200  # pydantic's parser sets it
 MAX_GAP_SECONDS = 2.0  # longer between frames restarts the clock; longer unseen, a person has left
 SAME_PERSON_METRES = 0.5  # a new id this close to a lost person is that person
 _V1_JOINTS = 20
@@ -84,6 +85,8 @@ def parse_json(text: str | bytes) -> dict[str, Any]:
     try:
         value = from_json(text)
     except ValueError as error:
+        if str(error).startswith("recursion limit"):
+            raise BadMessage(f"message: nested deeper than the limit of {MAX_NESTING}") from None
         raise BadMessage(f"message: not JSON ({error})") from None
     if not isinstance(value, dict):
         raise BadMessage("message: expected a JSON object with `t` and `bodies`")

@@ -47,7 +47,10 @@ _LAYOUTS: dict[str, Callable[[bytes], object]] = {
     ),
     "json": lambda head: json_pieces.find_array(head) and re.match(rb"\{|\[\s*[{\]]", head),
     "jsonl": re.compile(rb'\A\{|"bodies"\s*:').search,
-    "ntu": re.compile(rb"\d+\s*\n(\s*0\s*\n)*\s*(\d\s*\n\s*\d+( +\S+){9}\s*\n|0?\s*\Z)").match,
+    "ntu": re.compile(
+        rb"\d++[ \t\r]*+\n(\s*+0[ \t\r]*+\n)*+\s*+"
+        rb"(\d[ \t\r]*+\n\s*+\d++( ++\S++){9}[ \t\r]*+\n|0?\s*+\Z)"
+    ).match,
     "msr": research.is_msr,
     "sbu": research.is_sbu,
     "table": lambda head: b"\0" not in head,

@@ -1,5 +1,6 @@
 """An engine runs one model for many bodies, a step at a time, and keeps each body's state."""
 
+import math
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kinact_core.errors import BadModel
 from kinact_core.joints import Floats
 from kinact_models.decider import Reading
 from kinact_models.features import Features
@@ -57,7 +59,10 @@ class Engine(ABC):
             return []
         x = np.concatenate([self._features(pose[None], slot.memory) for slot, pose in requests])
         logits, trust = self.run(x, [slot.row for slot, _ in requests])
-        return list(map(Result, map(Reading.from_logits, logits.tolist()), trust.tolist()))
+        rows = logits.tolist()
+        if not math.isfinite(sum(map(sum, rows))):
+            raise BadModel(f"model: {self.model.name!r} gives numbers that are not finite")
+        return list(map(Result, map(Reading.from_logits, rows), trust.tolist()))
 
     def run(self, x: Floats, rows: list[int]) -> tuple[Floats, Floats]:
         """Advance `rows` by `x` (bodies, joints, FEATURES). Returns logits and per-joint trust."""

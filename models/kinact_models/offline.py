@@ -1,7 +1,7 @@
 """The recogniser over a whole recording: every action in it, or the one action that it is."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from kinact_core.errors import BadRecording, BadRequest
 from kinact_core.frames import Body, Frame
 from kinact_core.joints import STANDARD_POSE, Floats
-from kinact_core.messages import Classification, CurvePoint, Detection, Message
+from kinact_core.messages import Classification, CurvePoint, Detection, Message, Prediction
 from kinact_models.engine import Engine, Result
 from kinact_models.recogniser import Recogniser
 from kinact_models.tracking import Person, Step
@@ -20,23 +20,25 @@ _CLIP_ODDS = 10  # how much likelier an action is in a clip than at some moment 
 def detect(
     engine: Engine,
     frames: Iterable[Frame],
-    predictions: bool = False,
+    on_prediction: Callable[[Prediction], object] | None = None,
     min_confidence: float | None = None,
 ) -> Detection:
-    """The ended events and the counts, and every prediction if asked."""
-    recogniser = Recogniser(engine, min_confidence)
-    run = _run(recogniser, frames, predict=predictions)
-    messages = [message for _, _, new in run for message in new] + recogniser.finish()
+    """The ended events and the counts."""
+    recogniser, events = Recogniser(engine, min_confidence), []
+    for _, _, messages in _run(recogniser, frames, predict=on_prediction is not None):
+        for message in messages:
+            if message["type"] == "event":
+                events.append(message)
+            elif on_prediction and message["type"] == "prediction":
+                on_prediction(message)
+    events += [message for message in recogniser.finish() if message["type"] == "event"]
     counts = recogniser.counts()
-    detection: Detection = {
+    return {
         "model": engine.model.name,
-        "events": [m for m in messages if m["type"] == "event" and m["phase"] == "ended"],
+        "events": [event for event in events if event["phase"] == "ended"],
         "counts": counts["counts"],
         "counts_by_person": counts["counts_by_person"],
     }
-    if predictions:
-        detection["predictions"] = [m for m in messages if m["type"] == "prediction"]
-    return detection
 
 
 def warm_up(engine: Engine) -> None:

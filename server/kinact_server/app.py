@@ -9,31 +9,37 @@ from fastapi import Depends, FastAPI, WebSocket
 from fastapi.exceptions import RequestValidationError, WebSocketRequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, Response
+from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from kinact_core.errors import BadRequest, KinactError
 from kinact_server import pages, rest, sockets
-from kinact_server.origins import OriginCheck
-from kinact_server.service import Service
+from kinact_server.access import Access
+from kinact_server.refusals import refuse_socket, reply_to
+from kinact_server.service import AskAnother, Service
 
 
-def create_app(service: Service, host: str, allowed_origins: Collection[str] = ()) -> FastAPI:
+def create_app(service: Service, token: str | None, origins: Collection[str]) -> FastAPI:
     app = FastAPI(
         title="kinact",
         version=version("kinact"),
         summary="Real-time action recognition from Kinect skeletons",
-        dependencies=[Depends(OriginCheck(host, allowed_origins))],
+        docs_url=None,
         redoc_url=None,
     )
     app.state.service = service
-    app.include_router(rest.router)
+    # This only describes the token, for the OpenAPI page. Access checks it.
+    described = [Depends(HTTPBearer(auto_error=False))] if token else []
+    app.include_router(rest.router, dependencies=described)
+    app.include_router(rest.health)
     app.include_router(sockets.router)
     app.include_router(pages.router)
     if service.demo:
         app.include_router(service.demo.router)
-    # OriginCheck decides who gets in. This lets those pages read the reply, and others the refusal.
+    app.add_middleware(Access, token, origins)
+    # Access decides who gets in. This lets those pages read the reply, and others the refusal.
     app.add_middleware(
         CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["*"]
     )
@@ -43,6 +49,7 @@ def create_app(service: Service, host: str, allowed_origins: Collection[str] = (
         RequestValidationError: _refuse_parameter,
         WebSocketRequestValidationError: _refuse_parameter,
         HTTPException: _refuse_http,
+        Exception: _own_fault,
         ClientDisconnect: lambda *_: Response(status_code=400),
     }
     for kind, handler in handlers.items():
@@ -62,10 +69,10 @@ def _without_blank_parameters(app: ASGIApp) -> ASGIApp:
 
 
 async def _refuse(connection: HTTPConnection, error: KinactError) -> Response | None:
-    if isinstance(connection, WebSocket):
-        await sockets.refuse_for(connection, error)
+    if isinstance(connection, WebSocket) and not isinstance(error, AskAnother):
+        await refuse_socket(connection, error)
         return None
-    return JSONResponse({"code": error.code, "message": str(error)}, error.status)
+    return reply_to(error)
 
 
 async def _refuse_parameter(
@@ -79,3 +86,8 @@ async def _refuse_http(connection: HTTPConnection, error: HTTPException) -> Resp
     code = HTTPStatus(error.status_code).name.lower()
     message = f"{error.detail}: {connection.scope['path']}"
     return JSONResponse({"code": code, "message": message}, error.status_code, error.headers)
+
+
+async def _own_fault(*_: object) -> Response:
+    """Starlette raises the error again afterwards, and uvicorn logs it."""
+    return JSONResponse({"code": "internal", "message": "it failed; see the server's log"}, 500)

@@ -15,7 +15,7 @@ class Catalogue:
     def __init__(self, folder: Path | None = None, default: str | None = None) -> None:
         if folder is not None and not folder.is_dir():
             raise BadRequest(f"models: {folder} is not a folder")
-        self._folder, self._fixed = folder, model_files()
+        self.folder, self._fixed = folder, model_files()
         own = model_files(folder) if folder else {}
         chosen = find_model(default, own | self._fixed)
         taken = (own | self._fixed).get(chosen.stem)
@@ -52,8 +52,8 @@ class Catalogue:
         problems = {name: text for name, text in self.problems.items() if name in present}
         self._read = {name: stamp for name, stamp in self._read.items() if name in present}
         for name, stamp in self._seen.items():
-            if self._folder and stamp == before.get(name) != self._read.get(name):
-                self._read[name], path = stamp, self._folder / f"{name}{SUFFIX}"
+            if self.folder and stamp == before.get(name) != self._read.get(name):
+                self._read[name], path = stamp, self.folder / f"{name}{SUFFIX}"
                 try:
                     if name in self._fixed:
                         raise BadModel(_name_taken(path))
@@ -66,7 +66,7 @@ class Catalogue:
 
     def _stamps(self) -> dict[str, _Stamp]:
         stamps = {}
-        for name, path in model_files(self._folder).items() if self._folder else ():
+        for name, path in model_files(self.folder).items() if self.folder else ():
             with suppress(OSError):  # it has just gone
                 status = path.stat()
                 stamps[name] = status.st_mtime_ns, status.st_ctime_ns, status.st_size

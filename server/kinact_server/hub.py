@@ -11,21 +11,37 @@ from typing import Any
 from kinact_core.errors import StreamInUse, UnknownStream
 from kinact_core.messages import Hello, Message, StreamInfo, encode
 from kinact_models.recogniser import Recogniser
-from kinact_server.watchers import Watcher
+from kinact_server import metrics
+from kinact_server.refusals import DO_NOT_RETRY
+from kinact_server.watchers import Ending, Watcher
 
 
 class Run:
     """One sender's connection."""
 
     def __init__(
-        self, name: str, key: str | None, recogniser: Recogniser, deadline: asyncio.Timeout
+        self, name: str, key: str | None, recogniser: Recogniser, idle_seconds: float
     ) -> None:
-        self.name, self.key, self.recogniser, self.deadline = name, key, recogniser, deadline
+        self.name, self.key, self.recogniser = name, key, recogniser
         self.id = secrets.token_hex(8)
-        self.replaced = False
+        self.idle_seconds, self.deadline = idle_seconds, asyncio.timeout(idle_seconds)
+        self.ending: Ending | None = None
         self.over = asyncio.Event()
+        self.outbox: deque[str] = deque()
         self.arrivals: deque[float] = deque(maxlen=60)
         self.latencies: deque[float] = deque(maxlen=30)
+        self._renewed = 0.0
+
+    def heard(self, now: float) -> None:
+        """Put off the deadline, though not at every message, which would cost too much."""
+        if now - self._renewed > self.idle_seconds / 60 and not self.ending:
+            self.deadline.reschedule(asyncio.get_running_loop().time() + self.idle_seconds)
+            self._renewed = now
+
+    def end(self, ending: Ending) -> None:
+        if not (self.ending or self.deadline.expired()):
+            self.ending = ending
+            self.deadline.reschedule(0)
 
     def hello(self) -> Hello:
         return {
@@ -55,59 +71,73 @@ class Run:
 
 class Hub:
     def __init__(self) -> None:
-        self._runs: dict[str, Run] = {}
-        self._watchers: dict[str, set[Watcher]] = {}
+        self.runs: dict[str, Run] = {}
+        self.watchers: dict[str, set[Watcher]] = {}
+        metrics.STREAMS.set_function(lambda: len(self.runs))
+        metrics.WATCHERS.set_function(lambda: sum(map(len, self.watchers.values())))
 
     def get(self, name: str) -> Run:
-        if name not in self._runs:
+        if name not in self.runs:
             raise UnknownStream(f"stream: {name!r} is not live")
-        return self._runs[name]
+        return self.runs[name]
 
     def streams(self) -> list[StreamInfo]:
-        return [run.info(len(self._watchers.get(name, ()))) for name, run in self._runs.items()]
+        return [run.info(len(self.watchers.get(name, ()))) for name, run in self.runs.items()]
 
     @asynccontextmanager
-    async def sending(self, run: Run, last_words: list[str]) -> AsyncIterator[None]:
-        """Hold the run's name. However it ends, its closing messages go to the watchers and to
-        `last_words`."""
-        while old := self._runs.get(run.name):
+    async def sending(self, run: Run) -> AsyncIterator[None]:
+        """Hold the run's name. However it ends, its closing messages are told."""
+        while old := self.runs.get(run.name):
             if not (old.key and secrets.compare_digest(old.key.encode(), (run.key or "").encode())):
                 raise StreamInUse(f"stream: {run.name!r} already has a sender; choose another name")
-            if not (old.replaced or old.deadline.expired()):
-                old.replaced = True
-                old.deadline.reschedule(0)
+            old.end(Ending("replaced", "a newer connection has this key", DO_NOT_RETRY))
             await old.over.wait()
-        self._runs[run.name] = run
-        self.publish(run, [run.hello()])
+        self.runs[run.name] = run
+        self._publish(run, [run.hello()])
         try:
             yield
         finally:
-            del self._runs[run.name]
+            del self.runs[run.name]
             run.over.set()
-            last_words += self.publish(run, run.recogniser.finish())
+            self.tell(run, run.recogniser.finish())
 
     @contextmanager
     def watching(self, name: str, watcher: Watcher) -> Iterator[None]:
-        self._watchers.setdefault(name, set()).add(watcher)
-        if run := self._runs.get(name):
+        self.watchers.setdefault(name, set()).add(watcher)
+        if run := self.runs.get(name):
             watcher.offer("hello", encode(run.hello()))
         try:
             yield
         finally:
-            self._watchers[name].remove(watcher)
-            if not self._watchers[name]:
-                del self._watchers[name]
+            self.watchers[name].remove(watcher)
+            if not self.watchers[name]:
+                del self.watchers[name]
 
-    def publish(self, run: Run, messages: list[Message]) -> list[str]:
+    def end_all(self, ending: Ending) -> None:
+        """A live stream's watchers are spared, until its summary has reached their queue."""
+        for run in self.runs.values():
+            run.end(ending)
+        for name in self.watchers.keys() - self.runs.keys():
+            for watcher in self.watchers[name]:
+                watcher.end(ending)
+
+    def tell(self, run: Run, messages: list[Message]) -> None:
+        """To the sender and the watchers."""
+        for message in messages:
+            if message["type"] == "event":
+                metrics.EVENTS.labels(run.recogniser.engine.model.name, message["phase"]).inc()
+        run.outbox += self._publish(run, messages)
+
+    def _publish(self, run: Run, messages: list[Message]) -> list[str]:
         """Offer the messages to the run's watchers. Returns their text, which is made once."""
         texts = list(map(encode, messages))
-        for watcher in self._watchers.get(run.name, ()):
+        for watcher in self.watchers.get(run.name, ()):
             for message, text in zip(messages, texts, strict=True):
                 watcher.offer(message["type"], text)
         return texts
 
     def publish_frame(self, run: Run, frame: dict[str, Any]) -> None:
-        wanting = [each for each in self._watchers.get(run.name, ()) if "frame" in each.types]
+        wanting = [each for each in self.watchers.get(run.name, ()) if "frame" in each.types]
         if wanting:
             # As a number, a Kinect's id would lose its last digits in JavaScript.
             bodies = [body | {"id": str(body["id"])} for body in frame["bodies"]]
@@ -118,4 +148,4 @@ class Hub:
     def reset(self, run: Run) -> None:
         """Zero the counts, and tell the watchers with a fresh `hello`."""
         run.recogniser.reset_counts()
-        self.publish(run, [run.hello()])
+        self._publish(run, [run.hello()])

@@ -1,8 +1,11 @@
-"""The dashboard's own files."""
+"""The dashboard's own files, and the page that describes the REST interface."""
 
+from importlib.resources import files
 from pathlib import Path
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Response
+from fastapi.openapi.docs import get_swagger_ui_html
 
 router = APIRouter(include_in_schema=False)
 
@@ -19,6 +22,7 @@ _FILES = {
     if path.suffix in _TYPES
 }
 _HEADERS = {"Content-Security-Policy": "default-src 'self'", "Cache-Control": "no-cache"}
+_SWAGGER = ("swagger-ui-bundle.js", "swagger-ui.css")
 
 
 @router.get("/")
@@ -32,3 +36,25 @@ async def file(name: str) -> Response:
         raise HTTPException(404)
     content, media_type = _FILES[name]
     return Response(content, headers=_HEADERS, media_type=media_type)
+
+
+@router.get("/docs")
+async def docs(token: str = "") -> Response:
+    """With its script from here: one from another site could read the token and the streams."""
+    query = f"?{urlencode({'token': token})}" if token else ""
+    script, style = (f"docs/{name}{query}" for name in _SWAGGER)
+    return get_swagger_ui_html(
+        openapi_url=f"openapi.json{query}",
+        title="kinact",
+        swagger_js_url=script,
+        swagger_css_url=style,
+        swagger_favicon_url="dashboard/icon.svg",
+    )
+
+
+@router.get("/docs/{name}")
+def docs_file(name: str) -> Response:
+    if name not in _SWAGGER:
+        raise HTTPException(404)
+    content = files("fastapi_swagger").joinpath("resources", name).read_bytes()
+    return Response(content, media_type=_TYPES[Path(name).suffix])

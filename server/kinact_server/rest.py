@@ -1,8 +1,11 @@
 """The REST routes."""
 
+from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from kinact_core.errors import BadRequest
 from kinact_core.joints import JOINTS, PARENTS
@@ -10,11 +13,21 @@ from kinact_core.messages import Classification, Counts, Detection, Models, Prob
 from kinact_server import worker
 from kinact_server.service import TheService
 
-router = APIRouter(responses={"4XX": {"model": Problem}, 503: {"model": Problem}})
+_PROBLEM = {"model": Problem}
+router = APIRouter(responses={"4XX": _PROBLEM, 503: _PROBLEM})
+health = APIRouter()
 
 Layout = Annotated[str | None, Query(description="Where the content allows two readings.")]
 Fps = Annotated[float | None, Query(description="In place of the file's clock, or of 30.")]
 
+
+async def _room(service: TheService) -> AsyncIterator[Path]:
+    service.check_ready()
+    async with service.workers.room() as folder:
+        yield folder
+
+
+Room = Annotated[Path, Depends(_room)]
 _FILE = {"type": "string", "format": "binary"}
 _RECORDING: dict[str, Any] = {
     "requestBody": {
@@ -46,24 +59,24 @@ _RECORDING: dict[str, Any] = {
 async def classify(
     request: Request,
     service: TheService,
+    room: Room,
     model: str | None = None,
     fraction: Annotated[float, Query(gt=0, le=1)] = 1.0,
     layout: Layout = None,
     fps: Fps = None,
 ) -> Response:
     """The one action in a clip, from its first `fraction`."""
-    service.check_ready()
     chosen = service.catalogue.get(model)
-    reply = await service.workers.run(
-        request, worker.classify, chosen, fraction=fraction, layout=layout, fps=fps
+    return await service.workers.run(
+        request, room, worker.classify, chosen, fraction=fraction, layout=layout, fps=fps
     )
-    return Response(reply, media_type="application/json")
 
 
 @router.post("/v1/detect", response_model=Detection, openapi_extra=_RECORDING)
 async def detect(
     request: Request,
     service: TheService,
+    room: Room,
     model: str | None = None,
     include: Annotated[list[str] | None, Query(description="frames, predictions")] = None,
     min_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
@@ -71,13 +84,13 @@ async def detect(
     fps: Fps = None,
 ) -> Response:
     """Every action in a recording."""
-    service.check_ready()
     chosen = service.catalogue.get(model)
     lists = {part.strip() for value in include or () for part in value.split(",")} - {""}
     if unknown := lists - {"frames", "predictions"}:
         raise BadRequest(f"include: expected frames or predictions, got {min(unknown)!r}")
-    reply = await service.workers.run(
+    return await service.workers.run(
         request,
+        room,
         worker.detect,
         chosen,
         include=lists,
@@ -85,7 +98,6 @@ async def detect(
         layout=layout,
         fps=fps,
     )
-    return Response(reply, media_type="application/json")
 
 
 @router.get("/v1/models")
@@ -103,23 +115,30 @@ async def models(service: TheService) -> Models:
 
 @router.get("/v1/streams")
 async def streams(service: TheService) -> Streams:
-    return {"streams": service.hub.streams(), "demo": service.demo.stream if service.demo else None}
+    return {"streams": service.streams(), "demo": service.demo.stream if service.demo else None}
 
 
 @router.post("/v1/streams/{name}/reset")
 async def reset(service: TheService, name: str) -> Counts:
     """Zero a live stream's counts."""
+    service.check_here(name)
     run = service.hub.get(name)
     service.hub.reset(run)
     return run.recogniser.counts()
 
 
-@router.get("/healthz")
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def metrics() -> Response:
+    """For Prometheus."""
+    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+
+@health.get("/healthz")
 async def alive() -> dict[str, str]:
     return {"status": "alive"}
 
 
-@router.get("/readyz")
+@health.get("/readyz", responses={503: _PROBLEM})
 async def ready(service: TheService) -> dict[str, str]:
     service.check_ready()
     return {"status": "ready"}

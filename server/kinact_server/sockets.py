@@ -4,23 +4,25 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, WebSocket, WebSocketDisconnect
 
-from kinact_core.errors import BadMessage, BadRequest, KinactError, Unavailable
+from kinact_core.errors import BadMessage, BadRequest, StreamInUse, TooLarge
 from kinact_core.frames import parse_frame, parse_json
 from kinact_core.messages import encode, error_message
 from kinact_models.recogniser import Recogniser
+from kinact_models.tracking import Step
+from kinact_server import metrics
 from kinact_server.batcher import Batcher
 from kinact_server.hub import Hub, Run
+from kinact_server.load import Pace
+from kinact_server.meter import FrameMeter
+from kinact_server.refusals import DO_NOT_RETRY, SERVER_FAULT, TRY_AGAIN, close_with
 from kinact_server.service import TheService
-from kinact_server.watchers import CHOICES, Watcher
+from kinact_server.watchers import CHOICES, Ending, Watcher
 
-DO_NOT_RETRY, SERVER_FAULT, TRY_AGAIN = 1008, 1011, 1013
-# In place of a ping timeout, which would close a fast sender whose pongs wait behind its frames.
-IDLE_SECONDS = 60.0
-_GOODBYE_SECONDS = 2.0
+_OTHER_MESSAGE_SECONDS = 0.1  # what one that is no frame stands for, in a sender's pace
 
 router = APIRouter()
 logger = logging.getLogger("kinact")
@@ -36,68 +38,82 @@ async def send(
     min_confidence: Annotated[float | None, Query(ge=0, le=1)] = None,
     key: str | None = None,
 ) -> None:
-    service.check_ready()
-    batcher = service.batchers[service.catalogue.get(model).name]
-    await socket.accept()
-    deadline = asyncio.timeout(IDLE_SECONDS)
-    run = Run(name, key, Recogniser(batcher.engine, min_confidence), deadline)
-    last_words: list[str] = []
-    try:
-        async with deadline, service.hub.sending(run, last_words):
-            await socket.send_text(encode(run.hello()))
-            await _serve_sender(socket, run, service.hub, batcher)
-        await _close(socket, last_words)
-    except WebSocketDisconnect:
-        pass
-    except TimeoutError:
-        if run.replaced:
-            await refuse(socket, "replaced", "a newer connection has this key", DO_NOT_RETRY)
-        else:
-            cause = f"no message was sent, or no reply was read, for {IDLE_SECONDS:g} s"
-            await refuse(socket, "idle", cause, TRY_AGAIN, last_words)
-    except KinactError:
-        raise
-    except Exception:
-        logger.exception("stream %r failed", name)
-        await refuse(socket, "internal", "the stream failed; see the server's log", SERVER_FAULT)
+    with service.admit_sender(name) as pace:
+        batcher = service.batchers[service.catalogue.get(model).name]
+        run = Run(
+            name, key, Recogniser(batcher.engine, min_confidence), service.limits.idle_seconds
+        )
+        try:
+            async with run.deadline, service.hub.sending(run):
+                await socket.accept()
+                run.outbox.append(encode(run.hello()))
+                await _serve_sender(socket, run, service.hub, batcher, pace)
+            await _flush(socket, run)
+            await socket.close()
+            return
+        except StreamInUse:
+            raise
+        except TimeoutError:
+            cause = f"no message was sent, or no reply was read, for {run.idle_seconds:g} s"
+            ending = run.ending or Ending("idle", cause, TRY_AGAIN)
+        except (WebSocketDisconnect, OSError):
+            return
+        except TooLarge as error:
+            ending = Ending(error.code, str(error), DO_NOT_RETRY)
+        except Exception:
+            logger.exception("The stream %r failed.", name)
+            ending = Ending("internal", "the stream failed; see the server's log", SERVER_FAULT)
+        await close_with(socket, *ending, run.outbox)
 
 
-async def _serve_sender(socket: WebSocket, run: Run, hub: Hub, batcher: Batcher) -> None:
+async def _serve_sender(
+    socket: WebSocket, run: Run, hub: Hub, batcher: Batcher, pace: Pace
+) -> None:
     """Answer each message before reading the next, so that a fast sender is held back."""
-    recogniser, clock, renewed = run.recogniser, asyncio.get_running_loop().time, 0.0
+    recogniser, meter = run.recogniser, FrameMeter()
+    await _flush(socket, run)
     while True:
         received = await socket.receive()
         if received["type"] == "websocket.disconnect":
             raise WebSocketDisconnect
-        arrival = time.perf_counter()
-        if arrival - renewed > IDLE_SECONDS / 60 and not run.replaced:
-            run.deadline.reschedule(clock() + IDLE_SECONDS)
-            renewed = arrival
+        run.heard(arrival := time.perf_counter())
+        seconds, work = _OTHER_MESSAGE_SECONDS, 1
+        steps: list[Step] = []
         try:
             value = parse_json(received.get("text") or received.get("bytes") or "")
             match value.get("type", "frame"):
                 case "frame":
-                    messages, steps = recogniser.begin(parse_frame(value))
+                    frame = parse_frame(value)
+                    seconds, work = meter.see(frame), 1 + len(frame.bodies)
+                    messages, steps = recogniser.begin(frame)
                     run.arrivals.append(arrival)
+                    metrics.FRAMES.inc()
                     hub.publish_frame(run, value)
+                    hub.tell(run, messages)
                 case "reset":
                     hub.reset(run)
-                    messages, steps = [], []
                 case "end":
                     return
                 case other:
                     raise BadMessage(f"type: expected reset, end or none, got {str(other)[:40]!r}")
         except BadMessage as error:
-            messages, steps = [error_message(error.code, str(error))], []
-        texts = hub.publish(run, messages)
+            metrics.REFUSALS.labels(error.code).inc()
+            hub.tell(run, [error_message(error.code, str(error))])
         for step in steps:
             results = await batcher.step(recogniser.requests(step))
-            texts += hub.publish(run, recogniser.conclude(step, results))
-        for text in texts:
-            await socket.send_text(text)
+            hub.tell(run, recogniser.conclude(step, results))
+            work += 1 + 2 * len(results)
+        await _flush(socket, run)
         if steps:
             run.latencies.append(time.perf_counter() - arrival)
-        await asyncio.sleep(0)  # `receive` does not yield while messages are queued
+        await pace.after(arrival, seconds, work)
+
+
+async def _flush(socket: WebSocket, run: Run) -> None:
+    """A message leaves the outbox once it is sent, so that an ending in between loses none."""
+    while run.outbox:
+        await socket.send_text(run.outbox[0])
+        run.outbox.popleft()
 
 
 @router.websocket("/v1/streams/{name}/watch")
@@ -107,18 +123,21 @@ async def watch(
     wanted = {kind.strip() for kind in types.split(",")} - {""}
     if unknown := wanted - set(CHOICES):
         raise BadRequest(f"types: expected some of {', '.join(CHOICES)}, got {min(unknown)!r}")
+    service.admit_watcher(name)
     watcher = Watcher(wanted)
     with service.hub.watching(name, watcher):
         await socket.accept()
-        jobs = _forward(socket, watcher), _until_closed(socket), watcher.overflowed.wait()
-        tasks = [asyncio.create_task(job) for job in jobs]
+        forwarding = asyncio.create_task(_forward(socket, watcher))
+        listening = asyncio.create_task(_until_closed(socket))
+        ends: list[asyncio.Future[Any]] = [forwarding, listening, watcher.ending]
         try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+            gone = forwarding.done() or listening.done()
         finally:
-            for task in tasks:
-                task.cancel()
-    if watcher.overflowed.is_set():
-        await refuse(socket, "too_slow", "events came faster than they were read", TRY_AGAIN)
+            forwarding.cancel()
+            listening.cancel()
+        if not gone:
+            await close_with(socket, *watcher.ending.result(), watcher.rest())
 
 
 async def _forward(socket: WebSocket, watcher: Watcher) -> None:
@@ -131,26 +150,4 @@ async def _until_closed(socket: WebSocket) -> None:
     while True:
         if (await socket.receive())["type"] == "websocket.disconnect":
             return
-        await asyncio.sleep(0)
-
-
-async def refuse_for(socket: WebSocket, error: KinactError) -> None:
-    retry = isinstance(error, Unavailable)
-    await refuse(socket, error.code, str(error), TRY_AGAIN if retry else DO_NOT_RETRY)
-
-
-async def refuse(
-    socket: WebSocket, code: str, message: str, close: int, before: list[str] | None = None
-) -> None:
-    """Accept first: closing before the accept would lose the reason."""
-    if socket.application_state.name == "CONNECTING":
-        await socket.accept()
-    await _close(socket, [*(before or []), encode(error_message(code, message, fatal=True))], close)
-
-
-async def _close(socket: WebSocket, texts: list[str], code: int = 1000) -> None:
-    with suppress(WebSocketDisconnect, TimeoutError):
-        async with asyncio.timeout(_GOODBYE_SECONDS if code != 1000 else IDLE_SECONDS):
-            for text in texts:
-                await socket.send_text(text)
-            await socket.close(code)
+        await asyncio.sleep(0.002)  # a watcher has nothing to say

@@ -12,7 +12,7 @@ import numpy as np
 from kinact_core.errors import BadRecording
 from kinact_core.frames import MAX_GAP_SECONDS, Frame
 from kinact_core.labels import Span, label_key
-from kinact_core.messages import IDLE, Event
+from kinact_core.messages import IDLE, Event, Prediction
 from kinact_models.engine import Engine
 from kinact_models.offline import classify, detect
 from kinact_training.examples import Example, refuse
@@ -149,8 +149,9 @@ def _events_and_spans(
     engine: Engine, frames: list[Frame], spans: list[Span]
 ) -> tuple[list[Event], list[Span]]:
     """With the person's number for a body, since an id may change in the middle of an action."""
-    detection = detect(engine, frames, predictions=bool(spans))
-    predictions = sorted(detection.get("predictions", []), key=lambda prediction: prediction["t"])
+    predictions: list[Prediction] = []
+    detection = detect(engine, frames, predictions.append if spans else None)
+    predictions.sort(key=lambda prediction: prediction["t"])
     times, matched = [prediction["t"] for prediction in predictions], []
     for span in spans:
         near = slice(

@@ -7,6 +7,7 @@ import numpy as np
 
 from kinact_core.frames import Body, Frame
 from kinact_core.joints import Ints, indices
+from kinact_core.messages import Prediction
 from kinact_models.engine import Engine
 from kinact_models.offline import detect
 from kinact_training.examples import Example
@@ -55,7 +56,8 @@ def _trust_of_moved_joints(
     frames, moved = displace_joints(frames, joints, rng)
     times = np.array([frame.t for frame in frames])
     order = times.argsort()
-    predictions = detect(engine, frames, predictions=True)["predictions"]
+    predictions: list[Prediction] = []
+    detect(engine, frames, predictions.append)
     nearest = np.interp([p["t"] for p in predictions], times[order], np.arange(len(order))).round()
     for prediction, which in zip(predictions, moved[order[nearest.astype(int)]], strict=True):
         yield np.array(prediction["trust"]), np.arange(len(joints)) == which

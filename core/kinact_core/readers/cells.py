@@ -18,7 +18,7 @@ _TOP_LINES, _SAMPLE_LINES = 200, 200
 _MAX_LINE = 1 << 17
 _MAX_SEARCH = 1 << 25  # characters before the first body
 _DIGITS = re.compile(r"[1-9]\d*")
-_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
+_NUMBER = re.compile(r"[-+]?(\d++\.?\d*+|\.\d+)([eE][-+]?\d+)?")
 _IN_BRACKETS = re.compile(
     r"(?<![^\s,;|\"])\((\d+(?:[.,]\d+)?(?:[eE]-?\d+)?)\)"
 )  # a spreadsheet's minus
@@ -81,7 +81,8 @@ def _separator_of_body(line: str) -> str | None:
     if len(_DIGITS.findall(line)) < _FEWEST_NUMBERS:
         return None
     for separator in _SEPARATORS:
-        values = [float(cell) for cell in _split(line, separator) if _NUMBER.fullmatch(cell)]
+        cells = map(str.strip, _split(line, separator))
+        values = [float(cell) for cell in cells if _NUMBER.fullmatch(cell)]
         counting = all(0 <= value <= len(values) and value % 1 == 0 for value in values)
         if len(set(values)) >= _FEWEST_NUMBERS and not counting:  # a header may number its columns
             return separator

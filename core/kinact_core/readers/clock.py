@@ -28,6 +28,7 @@ _WAY_OUT = "--fps gives the frame rate in its place"
 _SAMPLE = 1000  # rows from which the clock is judged
 _SAME_FRAME = 0.012  # seconds: the bodies of one frame are often stamped one after the other
 _DAY = 86400
+_LONGEST_TEXT = 100  # of a time; searching takes the square of it
 _CLOCK_TEXT = re.compile(
     r"(?:(\d+) days?[,.]? )?(?:(\d+):)?(\d+):(\d+)(?:([.,:])(\d+))?\s*([ap]m)?", re.IGNORECASE
 )
@@ -37,7 +38,7 @@ def parse_time(text: str) -> float:
     """A number as it is, or a time of day or a duration as seconds. A date is ignored."""
     if ":" not in text:
         return float(text)
-    if not (match := _CLOCK_TEXT.search(text)):
+    if len(text) > _LONGEST_TEXT or not (match := _CLOCK_TEXT.search(text)):
         raise ValueError(text)
     days, hours, minutes, seconds = (int(part or 0) for part in match.groups()[:4])
     if not match[2] and (match[7] or re.search(r"\d[-/.]\d+[-/.]\d", text)):

@@ -42,7 +42,7 @@ _FILLER = re.compile(
 _AXIS = re.compile(r"(.*)([xyz])(?:in)?(?:[cm]?m|met(?:er|re)s)?|([xyz])(.*)")
 _STATE = re.compile(r"(.*?)(trackingstate|tracking|tracked|state|status|(?:is)?inferred)")
 _TIME = re.compile(r"t(s|ms|us|ns|sec)?|ms|sec(ond)?s?|date|.*(time|stamp|elapsed|millis|ticks).*")
-_CLOCK_CELL = re.compile(r"\d+[.,]?\d*([eE][-+]?\d+)?|[-.]\d.*|.*\d:\d.*")
+_CLOCK_CELL = re.compile(r"\d++[.,]?\d*+([eE][-+]?\d+)?|[-.]\d.*|.*\d:\d.*")
 _NUMBER = re.compile(r"frames?(n[or]?|num(ber)?|id|idx|index|count(er)?)?")
 _BODY = re.compile(
     r"(tracking|track|body|person|user|skeleton|player|subject|participant|actor)+"

@@ -12,7 +12,7 @@ from kinact_core.readers.arrays import whole_reading
 from kinact_core.readers.rows import Reading
 
 _NUMBER = rb"-?\d[\d.eE+-]*"
-is_msr = re.compile(rb"(?:%s(?:[ \t]+%s){3}\s*\n){20}" % (_NUMBER, _NUMBER)).match
+is_msr = re.compile(rb"(?:%s(?:[ \t]+%s){3}[ \t\r]*\n){20}" % (_NUMBER, _NUMBER)).match
 is_sbu = re.compile(rb"\d+(?:,%s){90}\s*(?:\n|\Z)" % _NUMBER).match
 is_nucla = re.compile(rb'\{[^{\[]*"skeletons"\s*:\s*\[\s*\[\s*\[').match
 

@@ -1,16 +1,41 @@
 // The server's public REST interface. Paths are relative, so a proxy may add a prefix.
 
-/** Throws an Error whose message is the server's cause. */
+const KEY = "kinact-token";
+
+/** The token is asked for once, and this browser keeps it. */
+export const token = {
+  get: () => localStorage.getItem(KEY),
+  set(text) {
+    const given = text.includes("#token=") ? new URLSearchParams(text.split("#")[1]).get("token") : text;
+    localStorage.setItem(KEY, given.replace(/[^!-~]/g, ""));
+  },
+};
+
+function takeTokenFromLink() {
+  const url = new URL(location.href);
+  const given = new URLSearchParams(url.hash.slice(1)).get("token") ?? url.searchParams.get("token");
+  if (!given) return;
+  token.set(given);
+  url.hash = "";
+  url.searchParams.delete("token");
+  history.replaceState(null, "", url);
+}
+takeTokenFromLink();
+addEventListener("hashchange", takeTokenFromLink);
+
+/** Throws an Error whose message is the server's cause, and whose `code` is its code. */
 export async function request(path, options = {}) {
+  const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : {};
   let response;
   try {
-    response = await fetch(path, { cache: "no-store", ...options });
+    response = await fetch(path, { cache: "no-store", headers, ...options });
   } catch {
     throw new Error("the server cannot be reached");
   }
   const reply = await response.json().catch(() => null);
   if (response.ok && reply) return reply;
-  throw new Error(reply?.message ?? `no usable answer from the server (HTTP ${response.status})`);
+  const cause = reply?.message ?? `no usable answer from the server (HTTP ${response.status})`;
+  throw Object.assign(new Error(cause), { code: reply?.code });
 }
 
 export const post = (path, body) => request(path, { method: "POST", body });

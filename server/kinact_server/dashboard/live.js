@@ -1,6 +1,6 @@
 // A stream on the server: the list of streams, and the watcher's connection.
 
-import { request, streamPath } from "./api.js";
+import { request, streamPath, token } from "./api.js";
 import { Timeline, WINDOW } from "./timeline.js";
 
 const POLL_MS = 1000;
@@ -12,10 +12,12 @@ export class Live {
   streams = [];
   server = null; // the reply of /v1/models, or null while the server is away
   reached = null; // null until the first attempt is over
+  refusedToken = undefined; // the last one that the server did not take; null for none at all
   demo = null; // the stream whose joints can be displaced
   timeline = null;
   t = 0;
   #sending = false;
+  #busy = false;
   #run = null;
   #socket = null;
   #types = "";
@@ -37,7 +39,9 @@ export class Live {
   /** Why there is nothing to show, or null. */
   get state() {
     if (this.reached === null) return "connecting";
-    if (!this.reached) return "no-server";
+    if (this.refusedToken === token.get()) return token.get() ? "wrong-token" : "no-token";
+    if (!this.reached) return this.refusedToken === undefined ? "no-server" : "connecting";
+    if (this.#busy) return "busy";
     if (!this.#sending) return this.info ? "connecting" : this.timeline ? "sender-gone" : "no-stream";
     if (performance.now() - this.#heardAt > SILENT_MS) return "silent";
     if (this.#unanswered > UNUSABLE_FRAMES) return "unusable";
@@ -64,12 +68,14 @@ export class Live {
 
   async #poll() {
     if (!document.hidden || !this.#socket) {
+      const tried = token.get();
       try {
         const options = { signal: AbortSignal.timeout(3 * POLL_MS) };
         ({ streams: this.streams, demo: this.demo } = await request("v1/streams", options));
         this.server ??= await request("v1/models", options);
-        this.reached = true;
-      } catch {
+        [this.reached, this.refusedToken] = [true, undefined];
+      } catch ({ code }) {
+        this.refusedToken = code === "unauthorized" ? tried : undefined;
         [this.reached, this.server, this.streams] = [false, null, []];
       }
       // Stay with a stream that has been shown: its counts are still worth reading.
@@ -89,9 +95,11 @@ export class Live {
     if (!this.reached || this.name === null || this.#socket) return;
     this.#types = types;
     const url = new URL(`${streamPath(this.name)}/watch?types=${types}`, location.href);
+    if (token.get()) url.searchParams.set("token", token.get()); // a browser's WebSocket takes no header
     url.protocol = url.protocol.replace("http", "ws");
     this.#socket = new WebSocket(url);
     this.#socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
+    this.#socket.onopen = () => (this.#busy = false);
     this.#socket.onclose = () => this.#disconnect();
   }
 
@@ -105,6 +113,7 @@ export class Live {
 
   #receive(message) {
     const { timeline } = this;
+    this.#busy = message.code === "busy";
     if (message.type === "hello") {
       if (timeline && message.run === this.#run) timeline.setCounts(message.counts_by_person);
       else this.timeline = new Timeline(message.model, message.min_confidence, message.counts_by_person);

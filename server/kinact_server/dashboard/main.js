@@ -1,6 +1,6 @@
 // Wires the page together. Messages only change state; drawing happens at most once per screen refresh.
 
-import { post, request, streamPath } from "./api.js";
+import { post, request, streamPath, token } from "./api.js";
 import { drawScores, drawTrustMap, drawTrustPlot, timeWindow } from "./charts.js";
 import { Clip } from "./clip.js";
 import { Live } from "./live.js";
@@ -121,6 +121,12 @@ $("#streams").onchange = ({ target }) => live.choose(target.value);
 $("#displace").onclick = () => displace(currentView().joint);
 $("#reset").onclick = () => post(`${streamPath(live.name)}/reset`).catch(report);
 $("#notice button").onclick = () => notify(null);
+$("#unlock").onsubmit = (event) => {
+  event.preventDefault();
+  token.set($("#token").value);
+  event.target.reset();
+  changed();
+};
 $("#back").onclick = () => showClip(null);
 $("#open").onclick = () => $("#file").click();
 $("#file").onchange = ({ target }) => {

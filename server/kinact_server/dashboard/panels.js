@@ -1,5 +1,6 @@
 // The parts of the page that are text: the current action, the counts, joints, and empty states.
 
+import { token } from "./api.js";
 import { visibleLabels } from "./charts.js";
 import { $, element, jointText, labelText, percent, setChildren, setText } from "./text.js";
 import { DISTRUSTED, labelColour } from "./theme.js";
@@ -10,7 +11,7 @@ const BY_NAME = new Intl.Collator(undefined, { numeric: true }).compare;
 function stateText(state, { streamName, isClip }) {
   // A name is shown in a command only if no shell could take it for more than a name.
   const stream = /^\w[\w.-]*$/.test(streamName ?? "") && streamName !== "default" ? ` --stream ${streamName}` : "";
-  const options = (location.host === "127.0.0.1:8000" ? "" : ` --server ${location.origin}`) + stream;
+  const options = (location.host === "127.0.0.1:8000" ? "" : ` --server ${location.origin}`) + stream + (token.get() ? " --token TOKEN" : "");
   const commands = `kinact capture${options}\nkinact replay FILE${options}`;
   return {
     connecting: ["Connecting…"],
@@ -19,6 +20,9 @@ function stateText(state, { streamName, isClip }) {
     silent: ["No frames are arriving", "The sender is connected. Check the sensor's USB and power cables."],
     unusable: ["These bodies cannot be used", "Frames arrive, but none has the size and shape of a person. Joints must be metres, in the Kinect's order."],
     "sender-gone": ["The sender has stopped", "Its last counts are still shown. This page goes on when it is back.", commands],
+    "no-token": ["This server needs its token", "It printed the token, and a link that has it, when it started. This browser will keep it."],
+    "wrong-token": ["That is not this server's token", "It printed the token, and a link that has it, when it started."],
+    busy: ["The server is full", "It takes no further watcher for now. This page keeps trying."],
     "no-server": ["The server cannot be reached", "This page comes back by itself when the server does.", "kinact serve"],
   }[state];
 }
@@ -28,6 +32,7 @@ export function showState(view, other, choose) {
   if (!view.state) return;
   const texts = stateText(view.state, view);
   ["h2", "p", "pre"].forEach((part, at) => setText($(`#state ${part}`), texts[at] ?? ""));
+  $("#unlock").hidden = !view.state.endsWith("-token");
   // Offered, and not switched to: it may be another patient's.
   Object.assign($("#other"), { hidden: !other, onclick: () => choose(other) });
   setText($("#other"), `Show the live stream “${other}”`);

@@ -1,11 +1,10 @@
 """Do the runs that a table still lacks, on several cores."""
 
-import multiprocessing
-import signal
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from pathlib import Path
 
+from kinact_core.cores import process_pool
 from kinact_training.papers.runs import Run
 from kinact_training.papers.table import Table
 from kinact_training.trainer import prepare_thread
@@ -24,16 +23,9 @@ def perform(runs: list[Run], data: Path, out: Path, jobs: int, device: str) -> I
             _perform(run, data, out, device)
             yield
         return
-    quiet = signal.SIGINT, signal.SIG_IGN  # Ctrl-C is for this process, which stops the others
-    with ProcessPoolExecutor(
-        jobs, multiprocessing.get_context("spawn"), signal.signal, quiet
-    ) as pool:
-        try:
-            for done in as_completed(pool.submit(_perform, run, data, out, device) for run in runs):
-                yield done.result()
-        finally:
-            for process in multiprocessing.active_children():
-                process.terminate()
+    with process_pool(jobs) as pool:
+        for done in as_completed(pool.submit(_perform, run, data, out, device) for run in runs):
+            yield done.result()
 
 
 def _perform(run: Run, data: Path, out: Path, device: str) -> None:

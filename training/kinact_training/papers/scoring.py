@@ -46,7 +46,10 @@ def score(fitting: Fitting, clips: Sequence[Clip], experiments: bool) -> dict[st
 
 
 def _scores(
-    fitting: Fitting, clips: Sequence[Clip], displaced: tuple[slice, str] | None = None, seen: float = 1
+    fitting: Fitting,
+    clips: Sequence[Clip],
+    displaced: tuple[slice, str] | None = None,
+    seen: float = 1,
 ) -> Tensor:
     """(votes, clips, classes), summed over frames and views."""
 

@@ -1,0 +1,65 @@
+# docker compose up          the dashboard and the demo, on loopback
+# docker compose up gpu      a GPU server, on the network
+# docker compose up cluster  two replicas behind nginx, on the network
+name: kinact
+
+x-server: &server
+  build: {context: ., dockerfile: docker/Dockerfile, target: cpu}
+  environment: &environment
+    KINACT_TOKEN: ${KINACT_TOKEN:-}
+    KINACT_ALLOW_ORIGIN: ${KINACT_ALLOW_ORIGIN:-}
+  volumes:
+    - ${KINACT_MODELS:-./models}:/models:ro
+    - home:/home/kinact # the token, and the compiled kernels
+  tmpfs: [/tmp] # uploads never reach a disk
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: [no-new-privileges:true]
+  init: true
+  restart: unless-stopped
+
+x-replica: &replica
+  <<: *server
+  profiles: [cluster]
+  environment:
+    <<: *environment
+    KINACT_REDIS: redis://redis:6379
+  depends_on: [redis]
+
+services:
+  demo:
+    <<: *server
+    command: [demo, --no-browser]
+    ports: ["127.0.0.1:8000:8000"]
+
+  gpu:
+    <<: *server
+    profiles: [gpu]
+    build: {context: ., dockerfile: docker/Dockerfile, target: cuda}
+    ports: ["8000:8000"]
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+
+  cluster:
+    image: nginxinc/nginx-unprivileged:stable-alpine
+    profiles: [cluster]
+    volumes: [./docker/nginx.conf:/etc/nginx/nginx.conf:ro]
+    ports: ["8000:8000"]
+    depends_on:
+      replica1: {condition: service_started, restart: true}
+      replica2: {condition: service_started, restart: true}
+    restart: unless-stopped
+
+  replica1: *replica
+  replica2: *replica
+
+  redis:
+    image: redis:7-alpine
+    profiles: [cluster]
+    command: [redis-server, --save, "", --appendonly, "no"]
+    restart: unless-stopped
+
+volumes:
+  home:

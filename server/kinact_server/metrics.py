@@ -1,0 +1,20 @@
+"""What `/metrics` reports. No label holds a stream's name, or an action."""
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+_SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.02, 0.033, 0.1, 0.5)
+
+STREAMS = Gauge("kinact_streams", "Live senders.")
+WATCHERS = Gauge("kinact_watchers", "Connected watchers.")
+UPLOADS = Gauge("kinact_uploads", "Uploads under way.")
+LOAD = Gauge("kinact_load", "The share of the server's core that real-time work takes.")
+FRAMES = Counter("kinact_frames", "Frames that senders gave.")
+EVENTS = Counter("kinact_events", "Events of live streams.", ["model", "phase"])
+REFUSALS = Counter("kinact_refusals", "Refused requests, connections and messages.", ["code"])
+DROPPED = Counter("kinact_dropped", "Frames and predictions that slow watchers lost.")
+BATCH_SIZE = Histogram(
+    "kinact_batch_size", "Bodies in a network step.", buckets=[2**n for n in range(11)]
+)
+QUEUE = Histogram("kinact_queue_seconds", "A stream's wait for its step.", buckets=_SECONDS)
+COMPUTE = Histogram("kinact_compute_seconds", "A network step, for its batch.", buckets=_SECONDS)

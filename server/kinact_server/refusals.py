@@ -1,0 +1,49 @@
+"""How an error leaves the server: as a REST reply, or as a WebSocket's last message."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+
+from starlette.responses import JSONResponse, Response
+from starlette.types import Receive, Scope, Send
+from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
+
+from kinact_core.errors import KinactError, Unavailable
+from kinact_core.messages import encode, error_message
+from kinact_server import metrics
+
+DO_NOT_RETRY, SERVER_FAULT, RESTARTING, TRY_AGAIN = 1008, 1011, 1012, 1013
+_GOODBYE_SECONDS = 2.0
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+
+
+async def refuse(error: KinactError, scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "websocket":
+        await refuse_socket(WebSocket(scope, receive, send), error)
+    else:
+        await reply_to(error)(scope, receive, send)
+
+
+def reply_to(error: KinactError) -> Response:
+    metrics.REFUSALS.labels(error.code).inc()
+    problem = {"code": error.code, "message": str(error)}
+    return JSONResponse(problem, error.status, _HEADERS.get(error.status))
+
+
+async def refuse_socket(socket: WebSocket, error: KinactError) -> None:
+    code = TRY_AGAIN if isinstance(error, Unavailable) else DO_NOT_RETRY
+    await close_with(socket, error.code, str(error), code)
+
+
+async def close_with(
+    socket: WebSocket, code: str, message: str, close: int, before: Iterable[str] = ()
+) -> None:
+    """Accept first: closing before the accept would lose the reason."""
+    metrics.REFUSALS.labels(code).inc()
+    with suppress(WebSocketDisconnect, TimeoutError, OSError):
+        if socket.application_state is WebSocketState.CONNECTING:
+            await socket.accept()
+        async with asyncio.timeout(_GOODBYE_SECONDS):
+            for text in *before, encode(error_message(code, message, fatal=True)):
+                await socket.send_text(text)
+            await socket.close(close)
