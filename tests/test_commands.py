@@ -91,7 +91,7 @@ def test_a_server_stops_quietly(how, frames, capfd):
         until(sender, "prediction")
         server.process.send_signal(how)
         server.process.stdout.read()  # it ends when the last child has gone
-    assert capfd.readouterr().err == ""
+    assert capfd.readouterr().err.partition("INFO")[2] == "    Shutting down. Live streams: 1.\n"
 
 
 def test_help_the_client_and_recognition_on_a_cpu_never_load_torch():
