@@ -1,6 +1,6 @@
 # docker compose up          the dashboard and the demo, on loopback
 # docker compose up gpu      a GPU server, on the network
-# docker compose up cluster  two replicas behind nginx, on the network
+# docker compose up --attach-dependencies cluster   two replicas behind nginx, on the network
 name: kinact
 
 x-server: &server
@@ -9,7 +9,7 @@ x-server: &server
     KINACT_TOKEN: ${KINACT_TOKEN:-}
     KINACT_ALLOW_ORIGIN: ${KINACT_ALLOW_ORIGIN:-}
   volumes:
-    - ${KINACT_MODELS:-./models}:/models:ro
+    - {type: bind, source: "${KINACT_MODELS:-./models}", target: /models, read_only: true}
     - home:/home/kinact # the token, and the compiled kernels
   tmpfs: [/tmp] # uploads never reach a disk
   read_only: true

@@ -96,7 +96,7 @@ def test_off_loopback_it_makes_a_token_keeps_it_and_prints_a_link(tmp_path):
     links = []
     for _ in range(2):
         with Server("--host", "0.0.0.0", env=os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}) as s:
-            links.append(next(text for text in s.process.stdout if "#token=" in text).strip())
+            links.append(next(text for text in s.process.stdout if "#token=" in text).split()[-1])
             assert s.request("GET", "/v1/models").status_code == 401
             assert client.Client(links[-1]).models()
     [kept] = tmp_path.rglob("token")

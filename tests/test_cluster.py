@@ -170,6 +170,10 @@ def test_streams_outlive_a_replica_and_redis(cluster, frames, recording):
 
     with httpx.Client(verify=ssl.create_default_context(), trust_env=False) as browser:
         assert browser.get(f"{cluster.url}/v1/streams").status_code == 401
+        refused = [
+            browser.post(f"{cluster.url}/v1/detect", content=bytes(30 << 20)) for _ in "abcd"
+        ]
+        assert {reply.status_code for reply in refused} == {401}
         own_page = {"headers": {"Origin": cluster.url}, "params": {"token": TOKEN}}
         assert browser.get(f"{cluster.url}/v1/streams", **own_page).is_success
     assert "/v1/streams" in cluster.log.read_text()

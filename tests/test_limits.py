@@ -9,6 +9,7 @@ import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed
 
+import kinact
 from kinact_core.frames import MAX_FRAME_BYTES, MAX_NESTING, Frame, frame_message
 from kinact_server.meter import NEW_IDS_A_MINUTE
 from support import (
@@ -144,6 +145,16 @@ def test_upload_size_whether_it_is_declared_or_not(small, recording):
     assert small.request("POST", "/v1/detect", content=padded + b"\n").status_code == 413
     endless = (bytes(MB) for _ in range(100))
     assert "4 MiB" in small.request("POST", "/v1/detect", content=endless).json()["message"]
+
+
+def test_a_refusal_reaches_a_client_that_sends_everything_first(small, tmp_path):
+    with raw(small, POST + b"Connection: close\r\nContent-Length: 50000000\r\n\r\n") as link:
+        link.sendall(bytes(50_000_000))
+        assert link.recv(100).startswith(b"HTTP/1.1 413")
+    with (tmp_path / "vast").open("wb") as file:
+        file.truncate(100_000 * MB)
+    with pytest.raises(kinact.KinactError, match="limit of 4 MiB"):
+        kinact.Client(small.url).detect(tmp_path / "vast")
 
 
 def test_the_size_of_a_replys_lists(small, frames):

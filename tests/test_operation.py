@@ -16,7 +16,18 @@ import kinact
 from kinact_cli.main import app
 from kinact_models.store import save_model
 from kinact_server.load import Load, Pace
-from support import COUNTS, Server, close_code, ended, eventually, line, of_type, refusal, until
+from support import (
+    COUNTS,
+    Server,
+    close_code,
+    ended,
+    eventually,
+    line,
+    of_type,
+    refusal,
+    shifted,
+    until,
+)
 
 # The command, with an engine that fails for one model once the server is warm.
 BREAKING = """
@@ -87,6 +98,14 @@ def test_sigterm_turns_unready_ends_actions_and_lets_an_upload_finish(frames, re
         assert server.process.wait(20) == 0
     assert {entry["level"] for entry in log} == {"INFO"}
     assert any(entry["message"].startswith("Shutting down.") and entry["time"] for entry in log)
+
+
+def test_a_replay_that_a_shutdown_cuts_short_is_an_error(frames):
+    laps = [frame for lap in range(30) for frame in shifted(frames, 100 * lap)]
+    with Server() as server, pytest.raises(kinact.KinactError, match="shutting down"):
+        for message in kinact.Client(server.url).send(laps):
+            if message["type"] == "hello":
+                server.process.terminate()
 
 
 def test_a_failed_step_fails_its_streams_loudly_and_no_others(frames, engine, tmp_path):

@@ -22,7 +22,7 @@ Server = Annotated[
     ),
 ]
 Token = Annotated[
-    str | None, Option("--token", envvar="KINACT_TOKEN", help="The server's token, if it has one.")
+    str | None, Option("--token", help="The server's token, if it has one. Default: KINACT_TOKEN.")
 ]
 Stream = Annotated[str, Option("--stream", envvar="KINACT_STREAM", help="The stream's name.")]
 Device = Annotated[

@@ -95,7 +95,7 @@ def serve(
 
     async def announce() -> None:
         tell(f"Ready at {door.url()} (the dashboard; Ctrl-C stops it)")
-        for line in news:
+        for line in news[:1] if log_json else news:  # a log is no place for the token
             tell(line)
         await asyncio.Event().wait()
 
@@ -162,8 +162,6 @@ def demo(
 
 def _locked(door: Door, token_file: Path | None) -> tuple[Door, list[str]]:
     """The door with the token that it needs, and what to tell the user of that."""
-    import socket
-
     from kinact_core.tokens import checked_token
     from kinact_server.tokens import kept_token
 
@@ -174,12 +172,11 @@ def _locked(door: Door, token_file: Path | None) -> tuple[Door, list[str]]:
         return door, []
     path = token_file or Path(get_app_dir("kinact"), "token")
     door = door._replace(token=kept_token(path))
-    news = [f"It needs its token, which is kept in {path}. This link has it:", f"  {_link(door)}"]
+    news = [f"It needs its token, which is kept in {path}", f"This link has it: {_link(door)}"]
     if not door.on_loopback:
-        address = door.url(socket.gethostname())
         news += [
-            "From another machine:",
-            f"  kinact capture --server {address} --token {door.token}",
+            "From another machine, with this one's name as SERVER:",
+            f"  kinact capture --server {door.url('SERVER')} --token {door.token}",
         ]
     return door, news
 

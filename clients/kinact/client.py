@@ -11,14 +11,15 @@ from typing import Any, cast
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from kinact.bridges import from_thread, in_task
-from kinact.connection import Address, Messages, no_server, open_socket, receive, reconnecting
+from kinact.connection import LOST, Address, Messages, no_server, open_socket, receive, reconnecting
 from kinact.sending import LiveSender, send_all
-from kinact_core.errors import BadRecording, BadRequest, from_code
+from kinact_core.errors import BadRecording, BadRequest, TooLarge, Unavailable, from_code
 from kinact_core.frames import Frame
 from kinact_core.messages import Classification, Counts, Detection, Event, Models, Streams
 from kinact_core.tokens import checked_token
 
 DEFAULT_SERVER = "http://127.0.0.1:8000"
+_LARGE_FILE = 8 << 20
 Frames = Iterable[Frame] | AsyncIterable[Frame]
 logger = logging.getLogger("kinact")
 
@@ -45,6 +46,8 @@ class AsyncClient:
                 f"server: expected a URL like {DEFAULT_SERVER}, got {server.partition('#')[0]!r}"
             ) from None
         secure = "s" if url.scheme in ("https", "wss") else ""
+        if secure and not Path(trusted := os.environ.get("SSL_CERT_FILE", "")).exists():
+            raise BadRequest(f"SSL_CERT_FILE: there is no {trusted}")
         self.url = f"http{secure}://{url.netloc}{url.path.rstrip('/')}"
         linked = dict(parse_qsl(url.fragment)).get("token")
         token = checked_token(token or linked or os.environ.get("KINACT_TOKEN"))
@@ -136,10 +139,15 @@ class AsyncClient:
 
     async def _upload(self, path: str, file: str | Path, **query: Any) -> Any:
         try:
-            with await asyncio.to_thread(Path(file).open, "rb") as body:
-                return await self._request("POST", f"{path}?{_encode_query(query)}", {"file": body})
+            body = await asyncio.to_thread(Path(file).open, "rb")
         except OSError as error:
             raise BadRecording(error.strerror) from None
+        with body:
+            # httpx reads a refusal only once it has sent everything, so a large file asks first.
+            size = os.fstat(body.fileno()).st_size
+            if size > _LARGE_FILE and size > (most := (await self.models())["max_upload_bytes"]):
+                raise TooLarge(f"the upload is over the server's limit of {most >> 20} MiB")
+            return await self._request("POST", f"{path}?{_encode_query(query)}", {"file": body})
 
     async def _request(self, method: str, path: str, files: Any = None) -> Any:
         import httpx  # a tenth of a second that a sender need not pay
@@ -159,6 +167,8 @@ class AsyncClient:
                 return reply
             raise from_code(reply["code"], reply["message"])
         except httpx.TransportError as error:
+            if files and isinstance(error, httpx.WriteError | httpx.ReadError):
+                raise Unavailable(LOST) from None
             raise no_server(self.url, error) from None
         except (ValueError, KeyError, TypeError):
             raise BadRequest(f"server: {self.url} does not answer as kinact does") from None

@@ -16,7 +16,8 @@ from kinact_core.messages import Event, Message, error_message
 
 Messages = AsyncGenerator[Message, None]
 
-_DO_NOT_RETRY = 1008
+LOST = "the connection to the server was lost"
+_FINISHED, _DO_NOT_RETRY = 1000, 1008
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 0.8  # seconds between attempts
 _BUSY_WAIT = 3.0  # a full server should not spend its time on refusals
 _PING_SECONDS = 5.0
@@ -33,10 +34,13 @@ def no_server(url: str, error: BaseException | None) -> KinactError:
         error = error.__cause__ or error.__context__
     if isinstance(error, ssl.SSLCertVerificationError):
         return BadRequest(
-            f"server: the certificate of {address} is not trusted ({error.verify_message}); "
-            "to trust your own, name its file in SSL_CERT_FILE"
+            f"server: the certificate of {address} is not trusted ({error.verify_message}); it "
+            "must be for that name, and one of your own must be named in SSL_CERT_FILE"
         )
-    return Unavailable(f"no server at {address}; start one with `kinact serve`, or check the URL")
+    return Unavailable(
+        f"no server at {address}; start one with `kinact serve`, "
+        "or check the URL, and whether it is http or https"
+    )
 
 
 @asynccontextmanager
@@ -66,20 +70,22 @@ async def open_socket(
 
 
 async def receive(socket: ClientConnection) -> Messages:
-    """The server's messages, until it refuses or the connection ends, which raises."""
-    refusal = None
+    """The server's messages, until the connection ends. That raises, unless a sender's run was
+    finished in good order. A summary is no proof of that: a run that is cut short has one too."""
+    last: Message | None = None
     try:
         while True:
-            message: Message = from_json(await socket.recv())
-            if message["type"] == "error" and message["fatal"]:
-                refusal = message
-            else:
+            last = message = from_json(await socket.recv())
+            if not (message["type"] == "error" and message["fatal"]):
                 yield message
     except ConnectionClosed as closed:
-        if refusal and closed.rcvd and closed.rcvd.code == _DO_NOT_RETRY:
-            raise from_code(refusal["code"], refusal["message"]) from None
-        cause = refusal["message"] if refusal else "the connection to the server was lost"
-        raise (Busy if refusal and refusal["code"] == Busy.code else Unavailable)(cause) from None
+        code = closed.rcvd and closed.rcvd.code
+    if last and last["type"] == "error" and last["fatal"]:
+        if code == _DO_NOT_RETRY:
+            raise from_code(last["code"], last["message"])
+        raise (Busy if last["code"] == Busy.code else Unavailable)(last["message"])
+    if not (last and last["type"] == "summary" and code == _FINISHED):
+        raise Unavailable(LOST)
 
 
 async def reconnecting(attempt: Callable[[], Messages]) -> Messages:

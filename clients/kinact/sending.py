@@ -40,9 +40,8 @@ async def send_all(address: Address, frames: AsyncIterator[Frame]) -> Messages:
             try:
                 async for message in messages:
                     yield message
-                    if message["type"] == "summary" and writer.done():
-                        writer.result()
-                        return
+                await writer
+                return
             finally:
                 writer.cancel()
 
@@ -132,8 +131,6 @@ class LiveSender:
                     elif self._link and message["type"] == "error":
                         self._link[1].rejected()
                     yield message
-                    if message["type"] == "summary" and pump.done():
-                        return
         finally:
             self._link = None
 

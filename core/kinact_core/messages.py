@@ -137,6 +137,7 @@ class Models(TypedDict):
     models: list[ModelInfo]
     problems: list[str]  # files in the models' folder that are not served, and why
     skeleton: Skeleton
+    max_upload_bytes: int
 
 
 class Streams(TypedDict):

@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from kinact_core.errors import BadRequest, KinactError
 from kinact_server import pages, rest, sockets
 from kinact_server.access import Access
-from kinact_server.refusals import refuse_socket, reply_to
+from kinact_server.refusals import lingering, refuse_socket, reply_to
 from kinact_server.service import AskAnother, Service
 
 
@@ -43,6 +43,7 @@ def create_app(service: Service, token: str | None, origins: Collection[str]) ->
     app.add_middleware(
         CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["*"]
     )
+    app.add_middleware(lingering)
     app.add_middleware(_without_blank_parameters)
     handlers: dict[type[Exception], Any] = {
         KinactError: _refuse,

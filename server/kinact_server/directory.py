@@ -35,8 +35,6 @@ class Directory:
     async def follow(
         self, own: Callable[[], list[StreamInfo]], changed: Callable[[], None]
     ) -> None:
-        from redis import RedisError
-
         reached = True
         while True:
             try:
@@ -46,7 +44,7 @@ class Directory:
                     logger.info("Redis is back.")
                 reached = True
                 changed()
-            except (RedisError, OSError) as error:
+            except Exception as error:  # a wrong option in the URL is a TypeError here
                 if reached:
                     cause = str(error) or "no answer"
                     logger.warning(

@@ -14,6 +14,7 @@ _TICK_SECONDS, _TICKS = 0.05, 20
 _LATE_SECONDS = 0.012  # a loop that is usually this late cannot answer within a frame
 _LEAST_COST = 0.005  # the share of the core that a new stream is taken to need
 _BURST_SECONDS = 0.5  # how far a sender may run ahead, as after a hiccup of its network
+_SILENT_SECONDS = 5.0  # for how long room is kept for a sender that has not begun
 _CATCHING_UP = 1.1
 _SHORTEST_FRAME = 1 / 120
 
@@ -55,7 +56,7 @@ class Pace:
 
     def __init__(self, load: Load) -> None:
         self._load, self._ahead = load, 0.0
-        self._first = self._last = float("inf")
+        self._first = self._last = time.perf_counter() + _SILENT_SECONDS
 
     def measured(self, now: float) -> float:
         """How much of this sender's cost the load shows by now, from 0 to 1."""

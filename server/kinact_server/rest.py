@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from kinact_core.errors import BadRequest
+from kinact_core.errors import BadRequest, Unavailable
 from kinact_core.joints import JOINTS, PARENTS
 from kinact_core.messages import Classification, Counts, Detection, Models, Problem, Streams
 from kinact_server import worker
@@ -110,6 +110,7 @@ async def models(service: TheService) -> Models:
         "models": loaded,
         "problems": list(catalogue.problems.values()),
         "skeleton": {"joints": list(JOINTS), "parents": list(PARENTS)},
+        "max_upload_bytes": service.limits.upload_bytes,
     }
 
 
@@ -139,6 +140,8 @@ async def alive() -> dict[str, str]:
 
 
 @health.get("/readyz", responses={503: _PROBLEM})
-async def ready(service: TheService) -> dict[str, str]:
-    service.check_ready()
+async def ready(service: TheService, response: Response) -> dict[str, str]:
+    if service.unready:
+        response.status_code = Unavailable.status
+        return {"code": Unavailable.code, "message": service.unready}
     return {"status": "ready"}

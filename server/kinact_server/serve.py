@@ -91,11 +91,14 @@ def serve(service: Service, door: Door, when_ready: Callable[[], Awaitable[None]
     async def alongside() -> None:
         await service.warm_up()
         gc.freeze()  # or each full collection would walk numba's many objects, for tens of ms
-        housekeeping = asyncio.create_task(service.keep_house())
+        jobs = [asyncio.ensure_future(job) for job in (service.keep_house(), when_ready())]
         try:
-            await when_ready()
+            done, _ = await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
         finally:
-            housekeeping.cancel()
+            for job in jobs:
+                job.cancel()
+            await asyncio.wait(jobs)
 
     class Server(uvicorn.Server):
         task: asyncio.Task[None]
@@ -115,6 +118,8 @@ def serve(service: Service, door: Door, when_ready: Callable[[], Awaitable[None]
 
     _allow_many_sockets()
     signal.signal(signal.SIGTERM, lambda *_: None)  # uvicorn raises it again after a clean stop
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     server = Server(config)
     server.run([door.listener])
     if not server.task.cancelled():

@@ -49,13 +49,13 @@ class Service:
         self.hub, self.load, self.workers = Hub(), Load(limits.load), Workers(limits)
         self.batchers: dict[str, Batcher] = {}
         self._directory = directory
-        self._unready = _WARMING_UP
+        self.unready = _WARMING_UP  # why; empty when ready
 
     async def warm_up(self) -> None:
         """Compile or load the kernels, so that no client's first frame waits for that."""
         await self._offer(self.catalogue.models)
         await self.workers.start(self.catalogue.get(None))
-        self._unready = ""
+        self.unready = ""
 
     async def keep_house(self) -> None:
         jobs = [self.load.follow()]
@@ -67,7 +67,7 @@ class Service:
 
     async def drain(self) -> None:
         """Turn unready, end every run with its summary, and let uploads finish for a while."""
-        self._unready, ending = _SHUTTING_DOWN, Ending(Unavailable.code, _SHUTTING_DOWN, RESTARTING)
+        self.unready, ending = _SHUTTING_DOWN, Ending(Unavailable.code, _SHUTTING_DOWN, RESTARTING)
         if self.hub.runs and not self.demo:
             logger.info("Shutting down. Live streams: %d.", len(self.hub.runs))
         with suppress(TimeoutError):
@@ -77,8 +77,8 @@ class Service:
                     await asyncio.sleep(0.02)
 
     def check_ready(self) -> None:
-        if self._unready:
-            raise (AskAnother if self._directory else Unavailable)(self._unready)
+        if self.unready:
+            raise (AskAnother if self._directory else Unavailable)(self.unready)
 
     @contextmanager
     def admit_sender(self, name: str) -> Iterator[Pace]:
@@ -95,7 +95,7 @@ class Service:
             self.load.paces.remove(pace)
 
     def admit_watcher(self, name: str) -> None:
-        if self._directory or self._unready == _SHUTTING_DOWN:
+        if self._directory or self.unready == _SHUTTING_DOWN:
             self.check_ready()
         self.check_here(name)
         if sum(map(len, self.hub.watchers.values())) >= self.limits.watchers:
@@ -159,7 +159,7 @@ class Service:
 
     def _warmed_up(self, model: Model) -> Batcher:
         warm_up(engine := make_engine(model, self.device))
-        if not self._unready:
+        if not self.unready:
             logger.info("Now serving %r: %s", model.name, ", ".join(model.config.labels[1:]))
         return Batcher(engine)
 
