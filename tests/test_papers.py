@@ -24,6 +24,7 @@ from kinact_training.papers.fitting import Fitting
 from kinact_training.papers.inputs import Inputs
 from kinact_training.papers.protocols import PROTOCOLS, load_clips
 from kinact_training.papers.recipe import load_clip_recipe
+from kinact_training.papers.reproduce import missing_runs
 from kinact_training.papers.scoring import score
 from kinact_training.papers.table import load_table, table_names
 from kinact_training.papers.tu import Zoneout
@@ -241,7 +242,7 @@ def test_reproduce_runs_what_is_at_hand_once_and_draws(data, tmp_path):
     first = kinact(*command)
     assert first.returncode == 0, first.stderr
     files = {path: path.stat().st_mtime_ns for path in (tmp_path / "out/runs").iterdir()}
-    [result] = [r for p in files if (r := json.loads(p.read_text()))["recipe"]["frames"] == 20]
+    [result] = [r for p in files if (r := json.loads(p.read_text()))["recipe"]["frames"] != 5]
     accuracy = 100 * np.mean(np.array(result["guess"]) == result["truth"])
     assert accuracy > 40
     assert (
@@ -251,6 +252,11 @@ def test_reproduce_runs_what_is_at_hand_once_and_draws(data, tmp_path):
     assert len(list((tmp_path / "out").glob("mine-*.png"))) == 4
     assert kinact(*command).stdout == first.stdout
     assert files == {path: path.stat().st_mtime_ns for path in (tmp_path / "out/runs").iterdir()}
+    shutil.copytree(data / "utkinect", tmp_path / "grown/utkinect")
+    (tmp_path / "grown/utkinect/more").write_text("of the set")
+    assert (
+        len(missing_runs(load_table(str(table), True), tmp_path / "grown", tmp_path / "out")) == 2
+    )
 
 
 @pytest.mark.parametrize(
@@ -274,7 +280,7 @@ def test_video_is_sampled_at_the_same_moments_as_the_joints():
     clock = np.arange(len(clip.poses), dtype="f4")[:, None, None].repeat(18, axis=1)
     clip = replace(clip, moving=(20, 40), visual=clock)
     seen = Inputs(load_clip_recipe("best", fusion="early"), 1).for_testing(clip, 0)[:, 0, -1]
-    assert seen == pytest.approx(np.linspace(20, 39, 20), abs=1)
+    assert seen == pytest.approx(np.linspace(20, 39, 12), abs=1)
 
 
 def test_reconstructions_are_trained_on_and_drawn(data, tmp_path):

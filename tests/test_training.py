@@ -201,6 +201,11 @@ def test_the_verdict_names_what_is_confused(tmp_path):
     assert "where it is weakest" in teaching.verdict
 
 
+def test_a_recipe_whose_network_differs_from_the_first_models_is_refused():
+    with pytest.raises(BadRequest, match=r"network\.hidden"):
+        planning.first_model([], "exercise", Recipe(network={"hidden": 256}))
+
+
 def test_a_misspelt_recipe_field_is_named(tmp_path):
     (path := tmp_path / "r.toml").write_text("[schedule]\nupdate = 5")
     with pytest.raises(BadRequest, match=r"schedule\.update"):

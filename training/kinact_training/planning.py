@@ -57,7 +57,16 @@ def first_model(segments: list[Segment], init: str | None, recipe: Recipe) -> Mo
     For actions that it does not know, a shipped model brings no gain.
     """
     if name := init or recipe.init:
-        return None if name == "none" else store.load_model(store.find_model(name))
+        if name == "none":
+            return None
+        model = store.load_model(store.find_model(name))
+        for field in sorted(recipe.network.model_fields_set - {"joints"}):
+            if (own := getattr(model.config.network, field)) != getattr(recipe.network, field):
+                raise BadRequest(
+                    f"network.{field}: {model.name!r}, the model to start from, has {own}; "
+                    "leave it out of the recipe, or use `--init none`"
+                )
+        return model
     if recipe.network.model_fields_set - {"joints"}:
         return None
     actions = set(map(label_key, by_action(segments)))

@@ -13,9 +13,10 @@ from kinact_models.traversal import tree_parents
 from kinact_training.papers.liu import StLstm
 from kinact_training.papers.recipe import load_clip_recipe
 from kinact_training.papers.scoring import DISPLACED_JOINT
-from kinact_training.papers.table import Result, Row, Table, mean_of
+from kinact_training.papers.table import Measure, Result, Row, Table, mean_of
 
 Rows = list[tuple[Row, list[Result]]]  # each with its result for every seed
+_READ_OUTS: dict[Measure, str] = {"guess": "D(X) + D(X̄)", "original": "D(X)", "rebuilt": "D(X̄)"}
 _SYMBOLS = {
     "frames": "frames, T",
     "hidden": "units, d",
@@ -95,7 +96,7 @@ def _throughput(figure: Figure, rows: Rows) -> None:
         (paper, "The paper, on a Titan X", (210, 100, 70)),
     ):
         axes.bar_label(axes.bar(list(variants), values), fmt="%.0f")
-        axes.set(title=title, ylabel="clips a second")
+        axes.set(title=title, ylabel="clips a second", ymargin=0.12)
 
 
 def _sweeps(figure: Figure, rows: Rows) -> None:
@@ -103,12 +104,21 @@ def _sweeps(figure: Figure, rows: Rows) -> None:
     fields = list(dict.fromkeys(row.sweep for row, _ in rows if row.sweep))
     for at, field in enumerate(fields, 1):
         axes = figure.add_subplot(1, len(fields), at, sharey=figure.axes[0] if at > 1 else None)
-        points = sorted(
-            (seeds[0]["recipe"][field], mean_of(seeds))
-            for row, seeds in rows
-            if row.sweep in (field, None)
-        )
-        axes.plot([f"{x:g}" for x, _ in points], [y for _, y in points], "o-")
+        points = []
+        for row, seeds in rows:
+            recipe = seeds[0]["recipe"]
+            if row.sweep == field == "trust_lambda" and not recipe["trust_gate"]:
+                axes.axhline(mean_of(seeds), color="grey", linestyle="--", label="no gate")
+                axes.legend()
+            elif row.sweep in (field, None):
+                points.append((recipe[field], seeds))
+        points.sort(key=lambda point: point[0])
+        lines = [line for line in _READ_OUTS if all(line in seeds[0] for _, seeds in points)]
+        for line in lines:
+            accuracies = [mean_of(seeds, line) for _, seeds in points]
+            axes.plot([f"{x:g}" for x, _ in points], accuracies, "o-", label=_READ_OUTS[line])
+        if len(lines) > 1 and at == 1:
+            axes.legend()
         axes.set(xlabel=_SYMBOLS.get(field, field), ylabel="accuracy, %" if at == 1 else "")
         axes.grid(alpha=0.3)
 

@@ -34,6 +34,8 @@ class Inputs:
         how = self._recipe
         edges = rng.uniform(0, how.crop), 1 - rng.uniform(0, how.crop)
         moments = self._moments(rng if how.sampling == "random" else None, *edges)
+        if how.style and how.sampling == "random":
+            moments = style.uneven(moments, how.style, rng)
         poses = self._poses(clip, moments)
         if clip.visual is None and rng.random() < how.mirror:  # a picture has no mirror image here
             poses = mirror(poses)

@@ -12,8 +12,8 @@ from kinact_training.trainer import prepare_thread
 
 def missing_runs(table: Table, data: Path, out: Path) -> list[Run]:
     """Those whose data is at hand. Tables share the results of equal runs."""
-    runs = {run.file(out): run for run in table.all_runs()}
-    return [run for file, run in runs.items() if not (run.lacking(data) or file.exists())]
+    runs = {run.file(out): run for run in table.all_runs() if not run.lacking(data)}.values()
+    return [run for run in runs if (run.result(out) or {}).get("source") != run.source(data)]
 
 
 def perform(runs: list[Run], data: Path, out: Path, jobs: int, device: str) -> Iterator[None]:

@@ -3,6 +3,8 @@
 import hashlib
 import json
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +33,16 @@ class Run:
         digest = hashlib.sha256(self.recipe.model_dump_json().encode()).hexdigest()[:12]
         return out / "runs" / f"{self.protocol}-{digest}-fold{self.fold}-seed{self.seed}.json"
 
+    @property
+    def folders(self) -> list[str]:
+        return [PROTOCOLS[self.protocol].folder] + [VIDEOS] * (self.recipe.fusion != "none")
+
     def lacking(self, data: Path) -> list[str]:
-        needed = [PROTOCOLS[self.protocol].folder] + [VIDEOS] * (self.recipe.fusion != "none")
-        return [folder for folder in needed if not (data / folder).is_dir()]
+        return [folder for folder in self.folders if not (data / folder).is_dir()]
+
+    def source(self, data: Path) -> list[object]:
+        """What a result was made from. If that has changed since, the run is done again."""
+        return [version("kinact"), *(_bytes_in(data / folder) for folder in self.folders)]
 
     def result(self, out: Path) -> dict[str, Any] | None:
         return json.loads(path.read_bytes()) if (path := self.file(out)).exists() else None
@@ -54,10 +63,16 @@ class Run:
         path.parent.mkdir(parents=True, exist_ok=True)
         fitting = Fitting(recipe, training, protocol.bodies, self.seed, device)
         fitting.fit(checkpoint := path.with_suffix(".checkpoint"))
-        result = {"recipe": recipe.model_dump(), **score(fitting, test, protocol.folds == 1)}
+        result = {"recipe": recipe.model_dump(), "source": self.source(data)}
+        result |= score(fitting, test, protocol.folds == 1)
         path.with_suffix(".partial").write_text(json.dumps(result), encoding="utf-8")
         path.with_suffix(".partial").replace(path)
         checkpoint.unlink(missing_ok=True)
+
+
+@cache
+def _bytes_in(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def _reconstructions(clips: list[Clip], recipe: ClipRecipe, seed: int, device: str) -> list[Clip]:
