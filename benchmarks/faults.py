@@ -1,6 +1,7 @@
-"""What each kind of bad client costs 100 live streams."""
+"""`faults.py [WORD]`: what each kind of bad client costs 100 live streams."""
 
 import asyncio
+import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -25,7 +26,7 @@ async def trial(
     await asyncio.sleep(4)
     started.append(visit := pool.submit(fault, url, seconds))
     note = await asyncio.wrap_future(visit)
-    assert not live.done(), "the fault outlasted the load"
+    assert not live.done(), f"the load ended first, with {live.result()}"
     return f"p99 {(await live)[1]:5.1f} ms; {note}"
 
 
@@ -49,6 +50,8 @@ def main() -> None:
             ("a fast replay", mischief.fast_replay, 45, 51),
             ("more streams than it can hold", mischief.crowd, 20, 28),
         ):
+            if sys.argv[1:] and sys.argv[1] not in title:
+                continue
             result = uvloop.run(trial(url, pool, fault, seconds, load))
             print(f"{title:<30} {result}; {server.memory_info().rss / 1e6:.0f} MB")
 

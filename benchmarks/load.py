@@ -137,6 +137,7 @@ async def latency(
     for socket in sockets:
         await socket.send('{"type":"end"}')
     await readers
+    await asyncio.sleep(1.5)  # until the server's measure of its load has fallen again
     gc.enable()
     median, p99 = np.percentile(delays, [50, 99]) * 1e3
     return median, p99 if late < len(due) / 100 else np.inf

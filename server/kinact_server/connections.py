@@ -12,7 +12,7 @@ from kinact_server import metrics
 _HEAD_BYTES, _HEAD_SECONDS = 1 << 16, 10.0
 _UNSENT_BYTES = 1 << 22  # uvicorn answers pings, even if nobody reads the answers
 _FRAGMENTS = 1 << 12
-_SLICE_BYTES, _TURN_SECONDS, _REST_SECONDS = 2048, 0.001, 0.01
+_SLICE_BYTES, _TURN_SECONDS, _REST_SECONDS = 1024, 0.001, 0.01
 
 
 class _Guarded(asyncio.Protocol):
@@ -84,43 +84,54 @@ class Http(_Guarded, HttpToolsProtocol):
 
 
 class Socket(_Guarded, WebSocketsSansIOProtocol):
-    """Parses in short turns. One read can hold 40,000 tiny frames, a fifth of a second's work."""
+    """Parses only as far as the next message, and so at the pace at which the route takes them.
+
+    One read can hold 40,000 tiny frames, which would be a fifth of a second's work at once.
+    """
+
+    _next_turn = 0.0  # shared by all sockets whose frames, such as pings, make no message
 
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
-        self._unparsed = bytearray()
+        self._unparsed, self._resting = bytearray(), False
 
     def data_received(self, data: bytes) -> None:
-        resting = bool(self._unparsed)
         self._unparsed += data
-        if resting:
-            self.transport.pause_reading()
-        else:
-            self._parse()
+        self._parse()
 
     async def receive(self) -> Any:
         message = await super().receive()
-        if self._unparsed and not self.transport.is_closing():
-            self.transport.pause_reading()
+        if self._unparsed:
+            self._parse()
         return message
 
-    def _parse(self) -> None:
+    async def send(self, message: Any) -> None:
+        await super().send(message)
+        if self.close_sent:  # the peer's answer lies behind what is left
+            self._parse()
+
+    def _parse(self, rested: bool = False) -> None:
+        self._resting &= not rested
         end, transport = time.perf_counter() + _TURN_SECONDS, self.transport
-        while self._unparsed and not transport.is_closing():
+        while self._unparsed and (self.queue.empty() or self.close_sent):
+            if self._resting or transport.is_closing():
+                break
+            if time.perf_counter() > end:
+                Socket._next_turn = max(Socket._next_turn, self.loop.time()) + _REST_SECONDS
+                self.loop.call_at(Socket._next_turn, self._parse, True)
+                self._resting = True
+                break
             part = bytes(self._unparsed[:_SLICE_BYTES])
             del self._unparsed[:_SLICE_BYTES]
             super().data_received(part)
             if len(self.frames) > _FRAGMENTS or transport.get_write_buffer_size() > _UNSENT_BYTES:
                 self._cut_off("too_large")
-            elif self._unparsed and time.perf_counter() > end and not transport.is_closing():
-                transport.pause_reading()
-                self.loop.call_later(_REST_SECONDS, self._go_on)
-                return
-
-    def _go_on(self) -> None:
-        self._parse()
-        if not (self._unparsed or self.read_paused or self.transport.is_closing()):
-            self.transport.resume_reading()
+        if transport.is_closing():
+            return
+        if self._unparsed:
+            transport.pause_reading()
+        elif not self.read_paused:
+            transport.resume_reading()
 
 
 def protocols(idle_seconds: float) -> tuple[type[Http], type[Socket]]:
