@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ from kinact_cli.printing import complain, say
 
 if TYPE_CHECKING:
     from kinact_training.segments import Segment
+    from kinact_training.teaching import Teaching
 
 Data = Annotated[Path, Argument(help="A data folder, or the recipe's data sets.")]
 RecipeName = Annotated[str | None, Option("--recipe", help="A shipped recipe, or a TOML file.")]
@@ -55,9 +57,22 @@ def train(
     examples = plan.examples(data, "train", layout, fps)
     segments = cut_segments(progress(examples, "Reading", len(examples)))
 
-    from kinact_training.teaching import Teaching  # after the checks, as torch is slow to load
+    from kinact_training import processes  # after the reading, as torch is slow to load
+    from kinact_training.teaching import Teaching
 
-    teaching = Teaching(segments, plan, out, init=init, device=chosen.name, seed=seed)
+    with processes.joined(chosen.name) as own_device:
+        teaching = Teaching(segments, plan, out, init=init, device=own_device, seed=seed)
+        if processes.rank():
+            deque(teaching.run(), 0)
+        else:
+            others = f", in {processes.count()} processes" * (processes.count() > 1)
+            _teach(teaching, segments, out, chosen.name + others)
+
+
+def _teach(teaching: Teaching, segments: list[Segment], out: Path, where: str) -> None:
+    from kinact_cli.progress import progress
+    from kinact_models import store
+
     config, done = teaching.config, teaching.trainer.updates
     say(_inventory(segments))
     if crowded := sorted({segment.file for segment in segments if segment.crowded}):
@@ -76,7 +91,7 @@ def train(
             else f"Starting {start}."
         )
     )
-    for _ in progress(teaching.run(), f"Training on {chosen.name}", teaching.updates, done):
+    for _ in progress(teaching.run(), f"Training on {where}", teaching.updates, done):
         pass
     say(f"Wrote {out}")
     if teaching.verdict:

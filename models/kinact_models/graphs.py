@@ -64,7 +64,7 @@ class MixedPrecision(nn.Module):
             return tuple(part.float() for part in self.network(x, state, definition=True))
 
 
-def training_pass(network: Network, x: Tensor, state: Tensor) -> Callable[..., tuple[Tensor, ...]]:
+def training_pass(network: Network, x: Tensor, state: Tensor) -> nn.Module:
     """The network for inputs like these: on a GPU, a graph forward and a graph backward."""
     if not x.is_cuda:
         return network

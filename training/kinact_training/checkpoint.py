@@ -10,6 +10,7 @@ from safetensors import safe_open
 
 from kinact_core.errors import BadModel
 from kinact_models import store
+from kinact_training import processes
 from kinact_training.segments import Segment
 from kinact_training.trainer import Trainer
 
@@ -30,6 +31,8 @@ class Checkpoint:
         self._run = digest.hexdigest()
 
     def save(self) -> None:
+        if processes.rank():
+            return
         trainer = self._trainer
         model = trainer.network.to_model(self.path.stem)
         state = {
@@ -39,17 +42,23 @@ class Checkpoint:
         store.save_model(replace(model, weights=model.weights | state), self.path, **notes)
 
     def resume(self) -> bool:
-        try:
-            model = store.load_model(self.path)
-        except BadModel:
+        """Other machines need not see the file: the first process tells them what it holds."""
+        if not (saved := processes.from_first(None if processes.rank() else self._read())):
             return False
-        trainer = self._trainer
-        with safe_open(self.path, "pt") as file:
-            if (notes := file.metadata()).get("run") != self._run:
-                return False
-            keys = trainer.optimiser.state_dict()
-            trainer.optimiser.load_state_dict({k: file.get_tensor(store.EXTRA + k) for k in keys})
+        (model, state, notes), trainer = saved, self._trainer
+        trainer.optimiser.load_state_dict(state)
         trainer.network.load_state_dict({k: torch.tensor(v) for k, v in model.weights.items()})
         trainer.network.config = model.config
         trainer.updates, self.verdict = int(notes["updates"]), notes["verdict"]
         return True
+
+    def _read(self) -> tuple[store.Model, dict[str, torch.Tensor], dict[str, str]] | None:
+        try:
+            model = store.load_model(self.path)
+        except BadModel:
+            return None
+        with safe_open(self.path, "pt") as file:
+            if (notes := file.metadata()).get("run") != self._run:
+                return None
+            keys = self._trainer.optimiser.state_dict()
+            return model, {key: file.get_tensor(store.EXTRA + key) for key in keys}, notes

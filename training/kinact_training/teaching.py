@@ -7,7 +7,7 @@ import torch
 
 from kinact_models import store
 from kinact_models.cpu_engine import CpuEngine
-from kinact_training import planning
+from kinact_training import planning, processes
 from kinact_training.checkpoint import Checkpoint
 from kinact_training.evaluation import judge_all
 from kinact_training.holdout import Holdout, as_examples, choose_decision, set_aside
@@ -54,7 +54,7 @@ class Teaching:
             out.with_suffix(".checkpoint"),
             self.trainer,
             segments,
-            f"{recipe.model_dump_json(exclude_unset=True)} {seed}",
+            f"{recipe.model_dump_json(exclude_unset=True)} {seed} {processes.count()}",
         )
         if not self._checkpoint.resume():
             self._checkpoint.save()  # which also proves that we can write there
@@ -73,8 +73,9 @@ class Teaching:
             yield from self._cycle(holdout.rest, range(trial))
             self._judge(holdout)
         yield from self._cycle(self._segments, range(trial, self.updates))
-        store.save_model(self.trainer.network.to_model(self._out.stem), self._out)
-        self._checkpoint.path.unlink(missing_ok=True)
+        if not processes.rank():
+            store.save_model(self.trainer.network.to_model(self._out.stem), self._out)
+            self._checkpoint.path.unlink(missing_ok=True)
 
     def _cycle(self, segments: list[Segment], cycle: range) -> Iterator[float]:
         for loss in self.trainer.run(StreamMaker(segments, self.config, self._recipe), cycle):

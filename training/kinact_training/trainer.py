@@ -1,15 +1,18 @@
 """The training loop: truncated backpropagation over streams whose state is carried on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.parallel import DistributedDataParallel
 
 from kinact_models.config import PROGRESS_MARKS
 from kinact_models.graphs import training_pass
 from kinact_models.network import Network, Output
+from kinact_training import processes
 from kinact_training.batches import Batch, batches
 from kinact_training.optimiser import Optimiser, rate_share
 from kinact_training.recipe import Recipe
@@ -24,7 +27,7 @@ class Trainer:
         self.network, self._recipe, self._seed = network, recipe, seed
         self.optimiser = Optimiser(network, recipe.schedule.weight_decay)
         self.updates = 0
-        self._forward: Callable[..., tuple[Tensor, ...]] | None = None
+        self._forward: nn.Module | None = None
 
     def run(self, maker: StreamMaker, cycle: range) -> Iterator[float]:
         """The updates of `cycle` that are still to do. The learning rate rises and falls over it.
@@ -34,14 +37,17 @@ class Trainer:
         schedule, cores = self._recipe.schedule, torch.get_num_threads()
         # The sweep cannot be split across cores, but the batch can: each thread takes some streams.
         threads = max(1, min(cores, schedule.streams // _STREAMS_PER_THREAD))
-        threads = threads if next(self.network.parameters()).is_cpu else 1
+        threads = (
+            threads if next(self.network.parameters()).is_cpu and not processes.together() else 1
+        )
+        first = processes.rank() * schedule.streams  # each process adds streams of its own
         shares: list[Iterator[tuple[float, tuple[Tensor, ...]]]] = []
         torch.set_num_threads(1)
         try:
             with ThreadPoolExecutor(threads, initializer=prepare_thread) as pool:
                 for update in range(max(cycle.start, self.updates), cycle.stop):
                     if not shares or update % ROUND == 0:
-                        seeds = [(self._seed, update, lane) for lane in range(schedule.streams)]
+                        seeds = [(self._seed, update, first + n) for n in range(schedule.streams)]
                         shares = [
                             self._gradients(maker, seeds[at::threads]) for at in range(threads)
                         ]
@@ -62,11 +68,20 @@ class Trainer:
         for batch in batches(maker, network.config, self._recipe, seeds):
             batch = Batch(*(part.to(state.device) for part in batch))
             state = state * batch.carry.T
-            self._forward = self._forward or training_pass(network, batch.x, state)
+            if self._forward is None:
+                forward = training_pass(network, batch.x, state)
+                self._forward = (
+                    DistributedDataParallel(forward) if processes.together() else forward
+                )
             output = Output(*self._forward(batch.x, state))
             state = output.state.detach()
             loss = _loss(output, batch, schedule.trust_loss) / schedule.streams
-            yield loss.item(), torch.autograd.grad(loss, list(network.parameters()))
+            if processes.together():
+                network.zero_grad()
+                loss.backward()  # which averages the gradients over the processes
+                yield loss.item(), tuple(cast(Tensor, each.grad) for each in network.parameters())
+            else:  # threads share the parameters, so each keeps its gradients apart
+                yield loss.item(), torch.autograd.grad(loss, list(network.parameters()))
 
 
 def prepare_thread() -> None:
