@@ -1,6 +1,7 @@
 """`faults.py [WORD]`: what each kind of bad client costs 100 live streams."""
 
 import asyncio
+import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -39,6 +40,7 @@ def main() -> None:
     ):
         write_frames(hour := Path(folder, "hour.jsonl"), exercising(3600))
         server = share_cores(pid)
+        pool.submit(os.nice, 10).result()  # or it would delay the timing of the load, on their core
         for people in 1, 6:
             pool.submit(mischief.lines, people).result()
         for title, fault, seconds, load in (

@@ -1,6 +1,7 @@
 """`soak.py [STREAMS [MINUTES]]`: steady streams, while other clients come, go and misbehave."""
 
 import asyncio
+import os
 import random
 import sys
 import tempfile
@@ -16,6 +17,7 @@ import uvloop
 import machine
 import mischief
 from kinact_core.cores import process_pool
+from kinact_core.errors import Busy
 from kinact_core.writing import write_frames
 from load import exercising, latency, running_server, share_cores
 
@@ -32,16 +34,19 @@ def visit_until(url: str, end: float, clip: Path) -> Counter[str]:
         "uploads": (partial(mischief.upload, file=clip, include="predictions"), 1, 20),
     }
 
-    def come(name: str) -> int:
-        (visit, longest, pause), rng, count = kinds[name], random.Random(name), 0
+    def come(name: str) -> Counter[str]:
+        (visit, longest, pause), rng, count = kinds[name], random.Random(name), Counter[str]()
         while time.time() + longest + pause < end:
             time.sleep(rng.uniform(0, pause))
-            visit(url, rng.uniform(0.1, 1) * longest)
-            count += 1
+            try:
+                visit(url, rng.uniform(0.1, 1) * longest)
+                count[name] += 1
+            except Busy:
+                count[f"{name} refused as busy"] += 1
         return count
 
     with ThreadPoolExecutor(len(kinds)) as threads:
-        return Counter(dict(zip(kinds, threads.map(come, kinds), strict=True)))
+        return sum(threads.map(come, kinds), Counter[str]())
 
 
 async def soak(
@@ -70,6 +75,7 @@ def main() -> None:
     ):
         write_frames(clip := Path(folder, "clip.jsonl"), exercising(30))
         server = share_cores(pid)
+        pool.submit(os.nice, 10).result()  # or it would delay the timing of the load, on their core
         pool.submit(mischief.lines, 1).result()
         uvloop.run(soak(url, server, pool, streams, 60 * minutes, clip))
 
