@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Limits:
     streams: int = 1000
     watchers: int = 1000
-    load: float = 0.9  # of the server's core
+    load: float = 0.85  # of the server's core
     uploads: int = 32
     upload_mb: int = 1024
     recording_hours: float = 12.0

@@ -12,7 +12,7 @@ from kinact_server import metrics
 
 _TICK_SECONDS, _TICKS = 0.05, 20
 _LATE_SECONDS = 0.012  # a loop that is usually this late cannot answer within a frame
-_LEAST_COST = 0.0058  # the share of the core that a new stream is taken to need
+_LEAST_COST = 0.0055  # the share of the core that a new stream is taken to need
 _BURST_SECONDS = 0.5  # how far a sender may run ahead, as after a hiccup of its network
 _SILENT_SECONDS = 5.0  # for how long room is kept for a sender that has not begun
 _CATCHING_UP = 1.1
