@@ -62,7 +62,8 @@ class Run:
             training = training + _reconstructions(training, recipe, self.seed, device)
         path.parent.mkdir(parents=True, exist_ok=True)
         fitting = Fitting(recipe, training, protocol.bodies, self.seed, device)
-        fitting.fit(checkpoint := path.with_suffix(".checkpoint"))
+        source = hashlib.sha256(repr(self.source(data)).encode()).hexdigest()[:12]
+        fitting.fit(checkpoint := path.with_suffix(f".{source}.checkpoint"))
         result = {"recipe": recipe.model_dump(), "source": self.source(data)}
         result |= score(fitting, test, protocol.folds == 1)
         path.with_suffix(".partial").write_text(json.dumps(result), encoding="utf-8")

@@ -52,7 +52,8 @@ class Table(Settings):
         recipe = load_clip_recipe(row.recipe, **row.change)
         if self.quick:
             less = {"epochs": recipe.epochs / 10, "min_updates": recipe.min_updates // 10}
-            recipe = recipe.model_copy(update=less | {"hidden": min(recipe.hidden, 32)})
+            hidden = recipe.hidden if row.sweep == "hidden" else min(recipe.hidden, 32)
+            recipe = recipe.model_copy(update=less | {"hidden": hidden})
         folds, seeds = (1, 1) if self.quick else (PROTOCOLS[protocol].folds, self.seeds)
         return [
             [Run(recipe, protocol, fold, seed) for fold in range(folds)] for seed in range(seeds)
