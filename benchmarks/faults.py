@@ -1,21 +1,16 @@
 """`faults.py [WORD]`: what each kind of bad client costs 100 live streams."""
 
 import asyncio
-import os
 import sys
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
-from pathlib import Path
 
 import uvloop
 
 import machine
 import mischief
-from kinact_core.cores import process_pool
-from kinact_core.writing import write_frames
-from load import exercising, latency, running_server, share_cores
+from load import latency
 
 
 async def trial(
@@ -33,16 +28,7 @@ async def trial(
 
 def main() -> None:
     print(machine.describe())
-    with (
-        running_server() as (url, pid),
-        tempfile.TemporaryDirectory() as folder,
-        process_pool(1) as pool,
-    ):
-        write_frames(hour := Path(folder, "hour.jsonl"), exercising(3600))
-        server = share_cores(pid)
-        pool.submit(os.nice, 10).result()  # or it would delay the timing of the load, on their core
-        for people in 1, 6:
-            pool.submit(mischief.lines, people).result()
+    with mischief.stage(3600) as (url, server, pool, hour):
         for title, fault, seconds, load in (
             ("a flood of empty messages", partial(mischief.flood, text=""), 8, 14),
             ("20 floods of bad messages", partial(mischief.flood, text="{}", senders=20), 8, 14),

@@ -1,27 +1,50 @@
 """Clients that misbehave. Each function is one visit, and returns a note of what came of it."""
 
 import json
+import os
 import random
 import socket
 import struct
+import tempfile
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import httpx
+import psutil
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import ClientConnection, connect
 
 import kinact
+from kinact_core.cores import process_pool
 from kinact_core.frames import frame_message
 from kinact_core.messages import encode
-from load import exercising
+from kinact_core.writing import write_frames
+from load import exercising, running_server, share_cores
 
 
 @cache
 def lines(people: int) -> list[str]:
     return [encode(frame_message(frame)) for frame in exercising(30, people)]
+
+
+@contextmanager
+def stage(upload_seconds: float) -> Iterator[tuple[str, psutil.Process, Executor, Path]]:
+    """A server's URL and process, a process for these clients, and a recording to upload."""
+    with (
+        running_server() as (url, pid),
+        tempfile.TemporaryDirectory() as folder,
+        process_pool(1) as pool,
+    ):
+        write_frames(recording := Path(folder, "upload.jsonl"), exercising(upload_seconds))
+        server = share_cores(pid)
+        pool.submit(os.nice, 10).result()  # or it would delay the timing of the load, on their core
+        for people in 1, 6:
+            pool.submit(lines, people).result()
+        yield url, server, pool, recording
 
 
 def opened(url: str, path: str = "", **options: object) -> ClientConnection:

@@ -1,10 +1,11 @@
-"""`soak.py [STREAMS [MINUTES]]`: steady streams, while other clients come, go and misbehave."""
+"""`soak.py [STREAMS [MINUTES]]`: steady streams, while other clients come, go and misbehave.
+
+STREAMS must be 80 or more, since those clients watch the first 80.
+"""
 
 import asyncio
-import os
 import random
 import sys
-import tempfile
 import time
 from collections import Counter
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -16,10 +17,8 @@ import uvloop
 
 import machine
 import mischief
-from kinact_core.cores import process_pool
 from kinact_core.errors import Busy
-from kinact_core.writing import write_frames
-from load import exercising, latency, running_server, share_cores
+from load import latency
 
 
 def visit_until(url: str, end: float, clip: Path) -> Counter[str]:
@@ -68,15 +67,7 @@ async def soak(
 def main() -> None:
     streams, minutes = [*map(int, sys.argv[1:]), *(120, 30)[len(sys.argv) - 1 :]]
     print(machine.describe())
-    with (
-        running_server() as (url, pid),
-        tempfile.TemporaryDirectory() as folder,
-        process_pool(1) as pool,
-    ):
-        write_frames(clip := Path(folder, "clip.jsonl"), exercising(30))
-        server = share_cores(pid)
-        pool.submit(os.nice, 10).result()  # or it would delay the timing of the load, on their core
-        pool.submit(mischief.lines, 1).result()
+    with mischief.stage(30) as (url, server, pool, clip):
         uvloop.run(soak(url, server, pool, streams, 60 * minutes, clip))
 
 

@@ -74,7 +74,10 @@ class Hub:
         self.runs: dict[str, Run] = {}
         self.watchers: dict[str, set[Watcher]] = {}
         metrics.STREAMS.set_function(lambda: len(self.runs))
-        metrics.WATCHERS.set_function(lambda: sum(map(len, self.watchers.values())))
+        metrics.WATCHERS.set_function(self.watcher_count)
+
+    def watcher_count(self) -> int:
+        return sum(map(len, self.watchers.values()))
 
     def get(self, name: str) -> Run:
         if name not in self.runs:

@@ -98,7 +98,7 @@ class Service:
         if self._directory or self.unready == _SHUTTING_DOWN:
             self.check_ready()
         self.check_here(name)
-        if sum(map(len, self.hub.watchers.values())) >= self.limits.watchers:
+        if self.hub.watcher_count() >= self.limits.watchers:
             raise Busy(f"the server has its limit of {self.limits.watchers} watchers")
         watching = len(self.hub.watchers.get(name, ()))
         if watching >= _WATCHERS_OF_A_STREAM:

@@ -30,7 +30,7 @@ class Run:
     seed: int
 
     def file(self, out: Path) -> Path:
-        digest = hashlib.sha256(self.recipe.model_dump_json().encode()).hexdigest()[:12]
+        digest = _digest(self.recipe.model_dump_json())
         return out / "runs" / f"{self.protocol}-{digest}-fold{self.fold}-seed{self.seed}.json"
 
     @property
@@ -62,13 +62,17 @@ class Run:
             training = training + _reconstructions(training, recipe, self.seed, device)
         path.parent.mkdir(parents=True, exist_ok=True)
         fitting = Fitting(recipe, training, protocol.bodies, self.seed, device)
-        source = hashlib.sha256(repr(self.source(data)).encode()).hexdigest()[:12]
-        fitting.fit(checkpoint := path.with_suffix(f".{source}.checkpoint"))
-        result = {"recipe": recipe.model_dump(), "source": self.source(data)}
+        source = self.source(data)
+        fitting.fit(checkpoint := path.with_suffix(f".{_digest(repr(source))}.checkpoint"))
+        result = {"recipe": recipe.model_dump(), "source": source}
         result |= score(fitting, test, protocol.folds == 1)
         path.with_suffix(".partial").write_text(json.dumps(result), encoding="utf-8")
         path.with_suffix(".partial").replace(path)
         checkpoint.unlink(missing_ok=True)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 @cache
