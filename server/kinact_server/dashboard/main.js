@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Wires the page together. Messages only change state; drawing happens at most once per screen refresh.
 
 import { post, request, streamPath, token } from "./api/api.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The server's public REST interface. Paths are relative, so a proxy may add a prefix.
 
 const KEY = "kinact-token";

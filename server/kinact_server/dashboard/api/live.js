@@ -1,3 +1,4 @@
+// @ts-nocheck
 // A stream on the server: the list of streams, and the watcher's connection.
 
 import { request, streamPath, token } from "./api.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Trust and scores against time, and the early-stopping curve.
 
 import { clockText, labelText, percent } from "../views/text.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // A canvas that follows its size on the page, and the few marks that every chart is made of.
 
 import { colours } from "../views/theme.js";

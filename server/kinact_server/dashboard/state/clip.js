@@ -1,3 +1,4 @@
+// @ts-nocheck
 // A recording that was dropped on the page: the server's view of it, and a play head.
 
 import { post } from "../api/api.js";

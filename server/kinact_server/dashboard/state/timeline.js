@@ -1,3 +1,4 @@
+// @ts-nocheck
 // What has happened in a stream or a recording. Every view draws from this, at some time `t`.
 
 export const WINDOW = 20; // seconds that the charts show

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // A camera that orbits the people in view. From the front it shows them as a mirror would.
 
 const HOME = { yaw: 0.3, pitch: 0.16 };

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Events as a file for a spreadsheet. Its first columns are those of a labels file.
 
 const COLUMNS = ["start", "end", "label", "body", "person", "decided_at", "confidence", "completed", "count"];

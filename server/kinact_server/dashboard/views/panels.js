@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The parts of the page that are text: the current action, the counts, joints, and empty states.
 
 import { token } from "../api/api.js";

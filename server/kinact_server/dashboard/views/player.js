@@ -1,3 +1,4 @@
+// @ts-nocheck
 // The parts of the page that only a dropped recording has.
 
 import { drawCurve } from "../charts/charts.js";

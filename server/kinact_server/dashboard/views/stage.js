@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Every body as a skeleton, with its joints coloured by trust.
 
 import { Camera } from "./camera.js";

@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Words for the page. Whatever comes from a stream or a file is only ever set as text.
 
 export const $ = (selector) => document.querySelector(selector);

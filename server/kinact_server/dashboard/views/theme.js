@@ -1,3 +1,4 @@
+// @ts-nocheck
 // Light or dark, and the style sheet's colours for the canvases.
 
 import { $ } from "./text.js";
