@@ -99,6 +99,14 @@ def eventually(check, seconds=20):
     return result
 
 
+def drop_files(page, *paths):
+    """Drop files or folders on a page, as from a file manager."""
+    tools = page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for kind in "dragEnter", "dragOver", "drop":
+        tools.send("Input.dispatchDragEvent", {"type": kind, "x": 200, "y": 200, "data": dragged})
+
+
 def send(socket, frames):
     for frame in frames:
         socket.send(line(frame))

@@ -3,9 +3,10 @@
 
 import { post, request, streamPath, token } from "./api/api.js";
 import { drawScores, drawTrustMap, drawTrustPlot, timeWindow } from "./charts/charts.js";
-import { Clip } from "./state/clip.js";
+import { acceptDrops, takeChosenFiles } from "./api/dropped.js";
 import { Live } from "./api/live.js";
 import * as panels from "./views/panels.js";
+import { Opener } from "./views/opener.js";
 import { Player } from "./views/player.js";
 import { Stage } from "./views/stage.js";
 import { Surface } from "./charts/surface.js";
@@ -17,7 +18,6 @@ const chosen = { person: null, pinned: null, joint: "HandRight" };
 let clip = null;
 let skeleton = null; // kept while the server is away, so that a clip still plays
 let scheduled = false;
-let uploads = 0;
 let noticeAt = 0;
 let noticeCode; // the code of the error that the banner shows
 
@@ -43,7 +43,8 @@ const displace = (joint) => post(`v1/demo/displace?joint=${joint}`).catch(report
 
 startTheme(changed);
 const live = new Live(changed, notify);
-const player = new Player(changed);
+const player = new Player(changed, (pinned) => choose({ pinned }));
+const opener = new Opener(showClip, notify);
 const stage = new Stage($("#skeletons"), changed, (joint, person) => {
   choose({ joint, person });
   if (canDisplace()) displace(joint);
@@ -63,13 +64,13 @@ function personToShow(timeline, t) {
 }
 
 function currentView() {
-  const { timeline, t, lastT, stale } = clip ?? live;
+  const { timeline, t, lastT, stale, chosenEvent } = clip ?? live;
   const state = live.tokenState ?? (clip ?? live).state;
   const person = personToShow(timeline, t);
   const joints = timeline?.model.joints ?? [];
   const window = timeWindow(t, clip?.length);
   return {
-    ...{ timeline, t, lastT, stale, state, person, window, skeleton },
+    ...{ timeline, t, lastT, stale, state, person, window, skeleton, chosenEvent },
     ...{ streamName: live.name, defaultModel: live.lastModel, isClip: Boolean(clip) },
     joint: joints.includes(chosen.joint) ? chosen.joint : joints[0],
     predictions: timeline?.predictions(person, window.start - 0.2, window.end) ?? [],
@@ -107,22 +108,10 @@ function showClip(next) {
   live.pause(Boolean(clip));
   if (clip) player.load(clip);
   choose({ person: null, pinned: null });
-  $(clip ? "#play" : "#open").focus({ preventScroll: true });
+  if (!$("#opened select:focus")) $(clip ? "#play" : "#open").focus({ preventScroll: true });
 }
 
-async function openRecording(file) {
-  if (!file) return;
-  const mine = ++uploads;
-  notify(`Reading ${file.name}…`);
-  try {
-    const opened = await Clip.open(file, await request("v1/models"), live.info?.model);
-    if (mine !== uploads) return;
-    notify(opened.warnings.length ? `${file.name} may be misread: ${opened.warnings.join(". ")}` : null);
-    showClip(opened);
-  } catch (error) {
-    if (mine === uploads) notify(`${file.name} was not opened: ${error.message}`, error.code);
-  }
-}
+const openRecordings = (files) => opener.open(files, live.info?.model);
 
 $("#streams").onchange = ({ target }) => target.value && live.choose(target.value);
 $("#displace").onclick = () => displace(currentView().joint);
@@ -144,19 +133,6 @@ $("#unlock").onsubmit = (event) => {
   event.target.reset();
   changed();
 };
-$("#back").onclick = () => showClip(null);
 $("#open").onclick = () => $("#file").click();
-$("#file").onchange = ({ target }) => {
-  openRecording(target.files[0]);
-  target.value = "";
-};
-document.ondragover = (event) => {
-  event.preventDefault();
-  $("#drop").hidden = !event.dataTransfer.types.includes("Files");
-};
-document.ondragleave = () => ($("#drop").hidden = true);
-document.ondrop = (event) => {
-  event.preventDefault();
-  $("#drop").hidden = true;
-  openRecording(event.dataTransfer.files[0]);
-};
+$("#file").onchange = ({ target }) => openRecordings(takeChosenFiles(target));
+acceptDrops($("#drop"), openRecordings, report);

@@ -1,11 +1,13 @@
 """An evaluation as one HTML page, with no scripts and nothing to fetch."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from kinact_core.protocol.messages import IDLE
+from kinact_core.protocol.messages import IDLE, Event
 from kinact_models.store.config import ModelConfig
 from kinact_models.store.model_file import Model
 from kinact_training.evaluation.outcomes import (
@@ -18,21 +20,20 @@ from kinact_training.evaluation.outcomes import (
 )
 from kinact_training.evaluation.thresholds import MIN_CONFIDENCES, with_min_confidence
 
-# A span or an event as the page draws it: its own fields, and whether it is `right`.
+# A span or an event as the page draws it: its own fields, and its `error`, which may be empty.
 Bar = dict[str, Any]
 
-_WORST_FILES = 8  # these get a timeline
-_WINDOW_SECONDS = 60.0  # of a long recording, only the stretch with the most errors is drawn
+_OPEN_FILES = 8  # the timelines of further files are folded away
+_WINDOW_SECONDS = 60.0  # of a long recording, only the stretches with errors are drawn
 _MIN_WINDOW_SECONDS = 0.1
 _MARGIN_SECONDS = 4.0  # within the window, before and after those errors
-_MAX_WINDOWS_TRIED = 500
 
 
 def render(model: Model, data: str, outcomes: Sequence[Outcome]) -> str:
     """`data` is the name by which the page calls the examples."""
     takes = [take for outcome in outcomes for take in outcome.takes]
     files = [_file(outcome) for outcome in outcomes]
-    files.sort(key=lambda file: (-file["errors"], file["name"]))
+    files.sort(key=lambda file: (-len(file["errors"]), file["name"]))
     scores = by_label(outcomes, model.config.labels)
     guessed = {take.guess for take in takes}
     actions = [  # the model's others would only be empty rows and columns
@@ -55,7 +56,7 @@ def render(model: Model, data: str, outcomes: Sequence[Outcome]) -> str:
         curve=_accuracy_by_tenth(takes),
         trade_off=_trade_off(model.config, outcomes),
         files=files,
-        worst=[file for file in files[:_WORST_FILES] if file["errors"]],
+        open_files=_OPEN_FILES,
     )
 
 
@@ -83,38 +84,64 @@ def _file(outcome: Outcome) -> dict[str, Any]:
     pairs = outcome.right_events()
     right_events = {event["id"] for event, _ in pairs}
     found_spans = {span for _, span in pairs}
-    spans: list[Bar] = [span._asdict() | {"right": span in found_spans} for span in outcome.spans]
-    events: list[Bar] = [{**each, "right": each["id"] in right_events} for each in outcome.events]
-    error_times = sorted(bar["start"] for bar in spans + events if not bar["right"])
-    start, end = _window(outcome, error_times)
+    spans: list[Bar] = [
+        span._asdict() | {"error": "" if span in found_spans else "missed"}
+        for span in outcome.spans
+    ]
+    events: list[Bar] = [
+        {**event, "error": _error_of(event, is_right=event["id"] in right_events)}
+        for event in outcome.events
+    ]
+    errors = sorted((bar for bar in spans + events if bar["error"]), key=lambda bar: bar["start"])
+    windows = [
+        {
+            "start": start,
+            "end": end,
+            "rows": {"Labelled": _placed(spans, start, end), "Events": _placed(events, start, end)},
+        }
+        for start, end in _windows(outcome, [bar["start"] for bar in errors])
+    ]
     return {
         "name": outcome.name,
         "seconds": outcome.seconds,
         "takes": len(outcome.spans),
         "found": len(pairs),
         "extra": len(outcome.events) - len(pairs),
-        "errors": len(error_times),
+        "counted": sum(event["completed"] for event in outcome.events),
+        "miscounts": list(_miscounts(outcome)),
+        "errors": errors,
         "measures": summarise([outcome]),
         "guess": outcome.takes[0].guess if outcome.is_clip and outcome.takes else "",
-        "start": start,
-        "end": end,
-        "rows": {"Labelled": _placed(spans, start, end), "Events": _placed(events, start, end)},
+        "windows": windows,
     }
 
 
-def _window(outcome: Outcome, error_times: list[float]) -> tuple[float, float]:
-    """The start and end of what is drawn: all of a short file, and a long one's worst minute."""
-    start = outcome.start
-    end = max(outcome.end, start + _MIN_WINDOW_SECONDS)
-    if not error_times or end - start <= _WINDOW_SECONDS:
-        return start, end
+def _error_of(event: Event, is_right: bool) -> str:
+    """An event that was broken off may match its take, and yet it is not counted."""
+    if not is_right:
+        return "wrong event"
+    return "" if event["completed"] else "broken off"
 
-    def errors_from(first: float) -> int:
-        return sum(0 <= t - first < _WINDOW_SECONDS - 2 * _MARGIN_SECONDS for t in error_times)
 
-    worst = max(error_times[:_MAX_WINDOWS_TRIED], key=errors_from)
-    start = max(start, min(worst - _MARGIN_SECONDS, end - _WINDOW_SECONDS))
-    return start, start + _WINDOW_SECONDS
+def _miscounts(outcome: Outcome) -> Iterator[str]:
+    counted = Counter(event["label"] for event in outcome.events if event["completed"])
+    labelled = Counter(span.label for span in outcome.spans)
+    for label in sorted(counted | labelled):
+        if counted[label] != labelled[label]:
+            yield f"{label} counted {counted[label]}, labelled {labelled[label]}"
+
+
+def _windows(outcome: Outcome, error_times: list[float]) -> Iterator[tuple[float, float]]:
+    """What is drawn: all of a short file, and each minute of a long one in which errors start."""
+    last = max(outcome.end, outcome.start + _MIN_WINDOW_SECONDS)
+    drawn_until = -math.inf
+    for t in error_times:
+        if t < drawn_until:
+            continue
+        start = max(outcome.start, min(t - _MARGIN_SECONDS, last - _WINDOW_SECONDS))
+        end = min(start + _WINDOW_SECONDS, last)
+        drawn_until = math.inf if end == last else end - _MARGIN_SECONDS
+        yield start, end
 
 
 def _placed(bars: list[Bar], start: float, end: float) -> list[Bar]:

@@ -2,6 +2,7 @@
 // The server's public REST interface. Paths are relative, so a proxy may add a prefix.
 
 const KEY = "kinact-token";
+export const UNREACHABLE = "the server cannot be reached";
 
 /** The token is asked for once, and this browser keeps it. */
 export const token = {
@@ -31,12 +32,16 @@ export async function request(path, options = {}) {
   try {
     response = await fetch(path, { cache: "no-store", headers, ...options });
   } catch {
-    throw new Error("the server cannot be reached");
+    throw new Error(UNREACHABLE);
   }
   const reply = await response.json().catch(() => null);
   if (response.ok && reply) return reply;
-  const cause = reply?.message ?? `no usable answer from the server (HTTP ${response.status})`;
-  throw Object.assign(new Error(cause), { code: reply?.code });
+  throw refusal(reply, response.status);
+}
+
+export function refusal(reply, status) {
+  const cause = reply?.message ?? `no usable answer from the server (HTTP ${status})`;
+  return Object.assign(new Error(cause), { code: reply?.code });
 }
 
 export const post = (path, body) => request(path, { method: "POST", body });

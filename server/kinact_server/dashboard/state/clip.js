@@ -1,19 +1,19 @@
 // @ts-nocheck
 // A recording that was dropped on the page: the server's view of it, and a play head.
 
-import { post } from "../api/api.js";
+import { upload } from "../api/upload.js";
 import { Timeline } from "./timeline.js";
 
 export class Clip {
   playing = true;
+  chosenEvent = null; // the panels name it for as long as the play head stays
   #tickedAt = null;
 
-  static async open(file, server, modelName) {
-    const model = server.models.find(({ name }) => name === (modelName ?? server.default));
-    const query = new URLSearchParams({ model: model.name });
+  static async open(file, model, { layout, signal, onProgress }) {
+    const query = new URLSearchParams({ model: model.name, layout });
     const [detection, classification] = await Promise.all([
-      post(`v1/detect?${query}&include=frames,predictions`, file),
-      post(`v1/classify?${query}`, file).catch((error) => ({ refusal: error.message })),
+      upload(`v1/detect?${query}&include=frames,predictions`, file, { signal, onProgress }),
+      upload(`v1/classify?${query}`, file, { signal }).catch((error) => ({ refusal: error.message })),
     ]);
     return new Clip(file.name, model, detection, classification);
   }
@@ -33,9 +33,9 @@ export class Clip {
       this.timeline.addPrediction({ ...prediction, t: prediction.t + by });
     }
     for (const event of events) {
-      const by = shifts.get(event.id) ?? stretches[0].shift;
+      const by = shifts.get(event.id) ?? (stretches.find((each) => holds(each, event.end)) ?? stretches[0]).shift;
       const times = ["start", "decided_at", "end"].map((key) => [key, event[key] + by]);
-      this.timeline.events.push({ ...event, ...Object.fromEntries(times) });
+      this.timeline.events.push({ ...event, ...Object.fromEntries(times), fileStart: event.start });
     }
   }
 
@@ -45,6 +45,13 @@ export class Clip {
 
   seek(t) {
     this.t = Math.min(Math.max(t, 0), this.length);
+    this.chosenEvent = null;
+  }
+
+  /** Go to where an event was decided. Until then, the panels would still tell of the one before. */
+  goTo(event) {
+    this.seek(event.decided_at);
+    this.chosenEvent = event;
   }
 
   toggle() {
@@ -75,10 +82,11 @@ function joinClocks(frames) {
   return stretches;
 }
 
+const holds = ({ start, end }, t) => t >= start - 0.003 && t <= end + 0.003;
+
 /** For times that come in the recording's order: how far each moves. */
 function shifter(stretches) {
   let [at, previous] = [0, -Infinity];
-  const holds = ({ start, end }, t) => t >= start - 0.003 && t <= end + 0.003;
   return (t) => {
     if (t < previous || !holds(stretches[at], t)) {
       const next = stretches.findIndex((stretch, index) => index > at && holds(stretch, t));

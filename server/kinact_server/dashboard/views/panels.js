@@ -4,6 +4,7 @@
 import { token } from "../api/api.js";
 import { visibleLabels } from "../charts/charts.js";
 import { downloadEvents } from "./csv.js";
+import { resultText } from "./events.js";
 import { $, element, jointText, labelText, percent, setChildren, setText } from "./text.js";
 import { DISTRUSTED, labelColour } from "./theme.js";
 
@@ -68,17 +69,18 @@ export function showState(view, other, choose) {
   setText($("#other"), `Show the live stream “${other}”`);
 }
 
-export function showAction({ timeline, t, person, state }) {
+export function showAction({ timeline, t, person, state, chosenEvent }) {
   const prediction = state ? undefined : timeline?.latest(person, t);
   const [counts, totals] = [timeline?.countsAt(person, t), timeline?.totalsAt(person, t)];
   // An action that was decided before this page connected is known by its predictions alone.
-  const action = prediction?.event && (timeline.events.findLast(({ id }) => id === prediction.event) ?? prediction);
+  const open = prediction?.event && (timeline.events.findLast(({ id }) => id === prediction.event) ?? prediction);
+  const action = chosenEvent && chosenEvent.person === person ? chosenEvent : open;
   const label = action?.label ?? prediction?.label;
   const moving = prediction && label !== "idle";
 
   $("#now").classList.toggle("acting", Boolean(action));
-  const number = action && (prediction.counts[label] ?? 0) + 1;
-  const phase = !prediction ? "Out of view" : action ? `Repetition ${number}` : moving ? "Not sure yet" : "No action";
+  const repetition = action && ("end" in action ? resultText(action) : `Repetition ${(prediction.counts[label] ?? 0) + 1}`);
+  const phase = repetition || (!prediction ? "Out of view" : moving ? "Not sure yet" : "No action");
   setText($("#phase"), person && (prediction || !state) ? `Person ${person} · ${phase}` : "Current action");
   setText($("#body"), prediction ? `Body: ${prediction.body}` : "");
   setText($("#action"), action ? labelText(label) : moving ? `${labelText(label)}?` : prediction ? "Idle" : "–");
@@ -166,7 +168,7 @@ function eventsOfRun({ events, whole, stream }) {
   if (!events.length) return [element("p", { className: "hint" }, "No events")];
   const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
   const rows = events.map((event) =>
-    row("td", [`${event.start.toFixed(1)} s`, String(event.person), labelText(event.label), event.completed ? `Repetition ${event.count}` : "Broken off"]),
+    row("td", [`${event.start.toFixed(1)} s`, String(event.person), labelText(event.label), resultText(event)]),
   );
   return [
     element("p", { className: "hint", hidden: whole }, "Its earliest events are no longer kept. The counts include them."),

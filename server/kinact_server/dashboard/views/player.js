@@ -3,14 +3,17 @@
 
 import { drawCurve } from "../charts/charts.js";
 import { downloadEvents } from "./csv.js";
+import { showEvents } from "./events.js";
 import { Surface } from "../charts/surface.js";
-import { $, clockText, element, labelText, percent, setText } from "./text.js";
+import { $, clockText, labelText, percent, setText } from "./text.js";
 
 export class Player {
   #curve;
   #changed;
+  #showPerson;
 
-  constructor(changed) {
+  constructor(changed, showPerson) {
+    this.#showPerson = showPerson;
     this.#changed = changed;
     this.#curve = new Surface($("#curve"), changed);
   }
@@ -23,21 +26,14 @@ export class Player {
     $("#play").onclick = then(() => clip.toggle());
     Object.assign($("#scrub"), { max: clip.length, oninput: then(({ target }) => clip.seek(target.valueAsNumber)) });
     $("#download").onclick = () => downloadEvents(clip.events, clip.name);
-    setText($("#clip-name"), clip.name);
 
     const { refusal, label, confidence } = clip.classification;
     setText($("#verdict"), refusal ?? `${labelText(label)}, ${percent(confidence)} sure`);
-    const row = (...cells) => element("tr", {}, ...cells.map((cell) => element("td", {}, cell)));
-    const rows = clip.timeline.events.map((event) =>
-      row(
-        element("button", { onclick: then(() => clip.seek(event.start)) }, clockText(event.start)),
-        `${(event.end - event.start).toFixed(1)} s`,
-        String(event.person),
-        labelText(event.label),
-        event.completed ? `Repetition ${event.count}` : "Broken off",
-      ),
-    );
-    $("#event-rows").replaceChildren(...(rows.length ? rows : [row("None")]));
+    showEvents(clip.timeline.events, clip.timeline.model.name, (event) => {
+      clip.goTo(event);
+      this.#showPerson(event.person);
+      $("#stage").scrollIntoView({ block: "nearest" });
+    });
   }
 
   draw(clip) {
