@@ -61,10 +61,11 @@ def record(
     from contextlib import suppress
 
     from kinact import AsyncClient, kinect_frames
-    from kinact.recording.prompter import Prompter
-    from kinact.recording.recorder import Recorder, stream_frames
+    from kinact.sources.stream import stream_frames
     from kinact_core.protocol.errors import BadRequest
     from kinact_core.protocol.messages import IDLE
+    from kinact_core.recorder.prompter import Prompter
+    from kinact_core.recorder.recorder import Recorder
     from kinact_core.recordings.labels import label_key
 
     if reps and label is None:

@@ -2,9 +2,9 @@
 
 import csv
 
-import layouts
 from playwright.sync_api import expect
 
+import layouts
 from kinact_core.recordings.writing import write_frames
 from support import drop_files, send, shifted, simulate, together
 

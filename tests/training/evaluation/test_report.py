@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
+from kinact_core.recordings.labels import Span
 from kinact_core.recordings.writing import label_line, write_frames
 from kinact_core.simulation.person import SimulatedPerson
-from kinact_core.recordings.labels import Span
 from kinact_training.data.examples import Example
 from kinact_training.evaluation.outcomes import judge_all
 from kinact_training.evaluation.report import render

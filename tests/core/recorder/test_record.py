@@ -4,8 +4,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from kinact.recording.prompter import Prompter
 from kinact_core.protocol.frames import Body, Frame
+from kinact_core.recorder.prompter import Prompter
 from kinact_core.recordings.labels import Span, labels_path, read_labels
 from kinact_core.recordings.reading import read_frames
 from kinact_core.recordings.writing import label_line

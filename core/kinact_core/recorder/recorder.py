@@ -1,14 +1,12 @@
 """Record frames to a file, with labels if the person is prompted."""
 
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import ExitStack, aclosing
 from pathlib import Path
-from typing import Any
 
-from kinact.recording.prompter import Prompter
-from kinact.transport.async_client import AsyncClient
 from kinact_core.people.clock import MAX_GAP_SECONDS, Clock, Tick
-from kinact_core.protocol.frames import Frame, parse_frame
+from kinact_core.protocol.frames import Frame
+from kinact_core.recorder.prompter import Prompter
 from kinact_core.recordings.labels import labels_path
 from kinact_core.recordings.writing import (
     LineFile,
@@ -19,7 +17,6 @@ from kinact_core.recordings.writing import (
 )
 
 _JOIN_SECONDS = MAX_GAP_SECONDS + 1  # so that a fall in time still restarts a reader's clock
-_SERVER_FAULTS = ("unavailable", "internal")  # after which a live sender carries on in a new run
 
 
 class Recorder:
@@ -71,29 +68,3 @@ class Recorder:
             self._shift = self._last_t + _JOIN_SECONDS - t
         self._last_t = round(t + self._shift, 6) if self._shift else t
         return self._last_t
-
-
-async def stream_frames(
-    client: AsyncClient, stream: str, notify: Callable[[str], None]
-) -> AsyncGenerator[Frame, None]:
-    """The frames of a stream on a server, until its sender ends.
-
-    It goes on through lost links and a restart of the server, as a live sender does.
-    """
-    started = False
-    async with aclosing(client.watch(stream, ["frame"])) as messages:
-        message: Any
-        async for message in messages:
-            match message["type"]:
-                case "frame":
-                    started = True
-                    yield parse_frame(message)
-                case "summary" if message.get("cut_short") in _SERVER_FAULTS:
-                    notify(f"the server has interrupted the stream {stream!r}; waiting for it")
-                case "summary" if started:
-                    notify(f"the stream {stream!r} has ended")
-                    return
-                case "dropped":
-                    notify(f"{message['count']} frames were lost: this connection is too slow")
-                case "error":
-                    notify(message["message"])

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
-from kinact.recording.repetitions import RepetitionDetector
 from kinact_core.people.tracker import Person, PersonTracker
 from kinact_core.people.tracks import sightings_in
 from kinact_core.protocol.frames import Frame
+from kinact_core.recorder.repetitions import RepetitionDetector
 from kinact_core.recordings.labels import Span
 
 _COUNTDOWN_SECONDS = 5  # to walk into place

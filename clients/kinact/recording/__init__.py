@@ -1,1 +1,0 @@
-"""`kinact record`: frames to a file, with prompts and labels."""
