@@ -43,7 +43,7 @@ def real_hour(folder: Path) -> tuple[list[Frame], list[Span]]:
         if times[-1] >= HOUR:
             return frames, spans
         frames += [Frame(t, frame.bodies) for t, frame in zip(times, own, strict=True)]
-        for start, end, label, _ in example.spans:
+        for start, end, label, *_ in example.spans:
             spans.append(
                 Span(*(times[bisect(recorded, t + 1e-4) - 1] for t in (start, end)), label)
             )
@@ -67,7 +67,7 @@ async def run(url: str, server: psutil.Process, frames: list[Frame], spans: list
     for hour in range(HOURS):
         tally, offset = Tally(), hour * period
         own = [event for event in events if event["decided_at"] // period == hour]
-        tally.add(own, [Span(a + offset, b + offset, label) for a, b, label, _ in spans], 0)
+        tally.add(own, [Span(a + offset, b + offset, label) for a, b, label, *_ in spans], 0)
         f1 = tally.measures()["event_f1"]
         print(f"hour {hour + 1}: all finite, event F1 {f1:.4f}, server {memory[hour]:.1f} MB")
 

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from kinact_core.protocol.errors import BadRequest, describe
+from kinact_models.form.main_angle import MAIN_ANGLES
 from kinact_models.network.traversal import Traversal
 from kinact_models.store.config import DecisionConfig, NetworkConfig, OwnThresholds, Settings, Share
 from kinact_training.data.composed import Composition, compose
@@ -78,6 +79,22 @@ class DecisionRecipe(Settings):
         return self
 
 
+class FormRecipe(Settings):
+    learn: bool = True  # without it, the model gives no quality and no faults
+    angles: dict[str, str] = Field(
+        default_factory=dict
+    )  # by action; left open, the one that moves most
+    falling: tuple[str, ...] = ()  # actions among those, whose angle falls from rest to peak
+
+    @model_validator(mode="after")
+    def _is_allowed(self) -> Self:
+        if unknown := set(self.angles.values()) - set(MAIN_ANGLES):
+            raise ValueError(f"angles: {min(unknown)!r} is none of {', '.join(MAIN_ANGLES)}")
+        if unnamed := set(self.falling) - set(self.angles):
+            raise ValueError(f"falling: give the angle of {min(unnamed)!r} in `angles` too")
+        return self
+
+
 class Augmentation(Settings):
     speed: tuple[float, float] = (0.72, 1.4)  # the slowest and fastest pace of a stream
     slow_share: Share = 0.0  # of streams that run at down to a quarter of the speed
@@ -115,6 +132,7 @@ class Recipe(Settings):
     rate_hz: float | None = Field(None, ge=1, le=120)
     network: NetworkRecipe = NetworkRecipe()
     decision: DecisionRecipe = DecisionRecipe()
+    form: FormRecipe = FormRecipe()
     augmentation: Augmentation = Augmentation()
     schedule: Schedule = Schedule()
     sets: dict[SetName, SetUse] = Field(default_factory=dict)

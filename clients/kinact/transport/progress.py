@@ -4,7 +4,7 @@ import time
 from collections import Counter, defaultdict
 from typing import Any
 
-from kinact_core.protocol.messages import LOST, Event, Hello, Message, Summary
+from kinact_core.protocol.messages import LOST, Event, Hello, Message, Summary, no_measures
 
 
 class Progress:
@@ -56,6 +56,7 @@ class Progress:
             ended = event.copy()
             ended["phase"], ended["end"], ended["completed"] = "ended", event["decided_at"], False
             ended["count"] = self.counts_by_person[event["person"]][event["label"]]
+            ended["measures"] = no_measures()
             ends.append(ended)
         self._given_up.update(self._open)
         self._open.clear()

@@ -11,6 +11,14 @@ IDLE = "idle"
 LOST = "lost"  # why a run is cut short whose sender did not come back
 
 
+class UsualAngle(TypedDict):
+    """An action's main angle, as its correct takes had it."""
+
+    angle: str
+    rest_degrees: float
+    peak_degrees: float
+
+
 class ModelInfo(TypedDict):
     name: str
     labels: list[str]
@@ -18,6 +26,7 @@ class ModelInfo(TypedDict):
     rate_hz: float
     early_confidence: float
     min_confidence: float
+    angles: dict[str, UsualAngle]  # by action; empty for a model that has learnt none
 
 
 class Counts(TypedDict):
@@ -50,7 +59,21 @@ class Prediction(TypedDict):
     progress: float
     trust: list[float]
     event: int | None  # the id of the action that is decided and has not ended
+    degrees: float | None  # that action's main angle now
     counts: dict[str, int]  # this person's own
+
+
+class Measures(TypedDict):
+    """Of one repetition. What the source or the model cannot give is None."""
+
+    angle: str | None
+    rest_degrees: float | None
+    peak_degrees: float | None
+    out_seconds: float | None
+    hold_seconds: float | None
+    back_seconds: float | None
+    quality: float | None
+    faults: list[str]
 
 
 class Event(TypedDict):
@@ -66,6 +89,7 @@ class Event(TypedDict):
     end: NotRequired[float]
     completed: NotRequired[bool]
     count: NotRequired[int]
+    measures: NotRequired[Measures]
 
 
 class Ack(TypedDict):
@@ -183,6 +207,19 @@ class Streams(TypedDict):
 
 def error_message(code: str, message: str, *, fatal: bool = False) -> Error:
     return {"type": "error", "code": code, "message": message, "fatal": fatal}
+
+
+def no_measures(angle: str | None = None) -> Measures:
+    return {
+        "angle": angle,
+        "rest_degrees": None,
+        "peak_degrees": None,
+        "out_seconds": None,
+        "hold_seconds": None,
+        "back_seconds": None,
+        "quality": None,
+        "faults": [],
+    }
 
 
 def missed_text(message: Missed) -> str:

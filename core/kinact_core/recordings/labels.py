@@ -14,6 +14,8 @@ from kinact_core.recordings.values import Notation, decimal_marks
 FORMULA_STARTS = ("=", "+", "-", "@", "'")
 # A Kinect's id as a spreadsheet formats it: 72057594037928243.0, or 72,057,594,037,928,243.
 _FORMATTED_ID = re.compile(r"(\d{15,}|\d{1,3}(?:[,.\s]\d{3}){5,})(?:[.,]00?)?")
+_MARKS = dict.fromkeys(("1", "1.0", "true", "yes"), True)
+_MARKS |= dict.fromkeys(("0", "0.0", "false", "no"), False)
 
 
 class Span(NamedTuple):
@@ -21,6 +23,7 @@ class Span(NamedTuple):
     end: float
     label: str
     body: str | None = None
+    correct: bool | None = None  # whether it was done well, if somebody has marked that
 
     def not_in_view(self) -> str:
         who = "nobody is" if self.body is None else f"body {self.body!r} is not"
@@ -68,7 +71,8 @@ def _span(row: dict[str, str], marks: set[str], place: str) -> Span:
     body = row.get("body", "").removeprefix("'")
     if whole := _FORMATTED_ID.fullmatch(body):
         body = re.sub(r"\D", "", whole[1])
-    return Span(start, end, row["label"].removeprefix("'"), body or None)
+    correct = _MARKS.get(row.get("correct", "").casefold())
+    return Span(start, end, row["label"].removeprefix("'"), body or None, correct)
 
 
 def _seconds(text: str, marks: set[str], place: str) -> float:

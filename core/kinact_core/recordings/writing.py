@@ -67,7 +67,7 @@ def frame_line(frame: Frame) -> str:
 
 def label_line(span: Span | None) -> str:
     """The header for None. An apostrophe keeps a spreadsheet from taking text for a formula."""
-    row = span or Span._fields
+    row = (span or Span._fields)[: Span._fields.index("correct")]  # a recorder marks nothing
     line = io.StringIO()
     csv.writer(line, lineterminator="\n").writerow(
         f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell

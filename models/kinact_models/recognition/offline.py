@@ -19,6 +19,7 @@ from kinact_core.protocol.messages import (
 )
 from kinact_core.skeleton.joints import STANDARD_POSE, Floats
 from kinact_models.backends.engine import Engine, Result
+from kinact_models.network.poses import angles_of
 from kinact_models.recognition.label_filter import Labels
 from kinact_models.recognition.recogniser import Recogniser, StepObserver
 from kinact_models.recognition.steps import Step
@@ -114,6 +115,7 @@ def warm_up(engine: Engine) -> None:
     body = Body("warm-up", np.add(STANDARD_POSE, (0, 0, 2.5)))
     between_two_steps = 1.5 / engine.model.config.rate_hz  # so that a pose is blended too
     detect(engine, [Frame(0.0, [body]), Frame(between_two_steps, [body])])
+    angles_of(body.joints[None])
 
 
 def _recognise_all(

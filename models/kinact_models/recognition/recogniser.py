@@ -13,6 +13,7 @@ from kinact_core.protocol.errors import BadRequest
 from kinact_core.protocol.frames import Frame
 from kinact_core.protocol.messages import Counts, Event, Message, Prediction, error_message
 from kinact_models.backends.engine import Engine, Request, Result, Slot
+from kinact_models.form.meter import Meter
 from kinact_models.recognition.decider import Action, Decider, State
 from kinact_models.recognition.label_filter import LabelFilter, Labels
 from kinact_models.recognition.source_check import SourceCheck
@@ -27,6 +28,7 @@ class _PersonState:
 
     slot: Slot
     decider: Decider
+    meter: Meter
     event: Event | None = None  # decided, and not ended yet
 
 
@@ -168,13 +170,16 @@ class Recogniser:
         step = self.waiting_steps.popleft()
         answer = self._predictions and not step.catching_up
         first_message = len(self._messages)
-        for (person, _), result in zip(step.poses, results, strict=True):
+        for (person, pose), result in zip(step.poses, results, strict=True):
             state = self._states[person]
+            state.meter.add(step.t, pose, result.trust)
             ended, decided = state.decider.update(step.t, result.reading)
             if ended:
                 self._end_event(person, state, ended)
             if decided:
                 self._begin_event(person, state, decided)
+            if state.decider.action is None:
+                state.meter.rest()
             if answer:
                 self._messages.append(self._prediction(step.t, person, state, result.trust))
         if answer and not results:
@@ -185,7 +190,9 @@ class Recogniser:
     def _state_of(self, person: Person) -> _PersonState:
         if person not in self._states:
             decider = Decider(self._config, self._given_min_confidence)
-            self._states[person] = _PersonState(self.engine.new_slot(), decider)
+            self._states[person] = _PersonState(
+                self.engine.new_slot(), decider, Meter(self._config)
+            )
         return self._states[person]
 
     def _stop_following(self, person: Person) -> None:
@@ -224,6 +231,7 @@ class Recogniser:
         event["end"] = action.end
         event["completed"] = action.completed
         event["count"] = self._own_counts[person][label]
+        event["measures"] = state.meter.measures(label, action.start, action.end)
         self._messages.append(event)
 
     def _prediction(
@@ -246,6 +254,7 @@ class Recogniser:
             "progress": round(action.progress, 5) if action else 0.0,
             "trust": _rounded(trust),
             "event": state.event["id"] if state.event else None,
+            "degrees": state.meter.degrees(state.event["label"]) if state.event else None,
             "counts": dict(self._own_counts[person]),
         }
 

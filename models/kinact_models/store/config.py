@@ -1,11 +1,14 @@
 """Everything that defines a model besides its weights. It travels inside the model file."""
 
+from collections.abc import Iterable
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from kinact_core.protocol.messages import IDLE
+from kinact_core.skeleton.angles import ANGLES
 from kinact_core.skeleton.joints import JOINTS, PAPER_JOINTS
+from kinact_models.form.repetition import STATISTICS
 from kinact_models.network.traversal import Traversal, visiting_order
 
 FEATURES = 16  # numbers per joint; network/features.py names them
@@ -76,11 +79,41 @@ class DecisionConfig(Settings):
         return shared._replace(**self.actions[label].model_dump(exclude_none=True))
 
 
+class Usual(NamedTuple):
+    """One statistic among an action's correct takes, and how much a departure from it weighs."""
+
+    median: float
+    spread_below: Annotated[float, Field(gt=0)]
+    spread_above: Annotated[float, Field(gt=0)]
+    weight_below: Annotated[float, Field(ge=0)]
+    weight_above: Annotated[float, Field(ge=0)]
+
+
+class ActionForm(Settings):
+    """How one action is measured, and how it is usually done."""
+
+    angle: str  # its main one
+    rises: bool  # from its rest to its peak
+    rest_degrees: float
+    peak_degrees: float
+    usual: dict[str, Usual] = Field(default_factory=dict)  # by statistic; empty if it is not judged
+    bias: float = 0.0  # the log-odds of `quality` for an ordinary correct take
+
+    @model_validator(mode="after")
+    def _names_are_known(self) -> Self:
+        if self.angle not in ANGLES:
+            raise ValueError(f"angle: {self.angle!r} is none of {', '.join(ANGLES)}")
+        if unknown := self.usual.keys() - STATISTICS:
+            raise ValueError(f"usual: {min(unknown)!r} is no statistic")
+        return self
+
+
 class ModelConfig(Settings):
     labels: tuple[str, ...]
     rate_hz: float = Field(10.0, ge=1, le=120)
     network: NetworkConfig = NetworkConfig()
     decision: DecisionConfig = DecisionConfig()
+    form: dict[str, ActionForm] = Field(default_factory=dict)  # by action
 
     @field_validator("labels")
     @classmethod
@@ -90,8 +123,13 @@ class ModelConfig(Settings):
         return labels
 
     @model_validator(mode="after")
-    def _decisions_are_of_labels(self) -> Self:
-        for field in "continuous", "actions":
-            if unknown := set(getattr(self.decision, field)) - set(self.labels[1:]):
-                raise ValueError(f"decision.{field}: {min(unknown)!r} is none of the actions")
+    def _names_only_its_actions(self) -> Self:
+        named: dict[str, Iterable[str]] = {
+            "decision.continuous": self.decision.continuous,
+            "decision.actions": self.decision.actions,
+            "form": self.form,
+        }
+        for field, labels in named.items():
+            if unknown := set(labels) - set(self.labels[1:]):
+                raise ValueError(f"{field}: {min(unknown)!r} is none of the actions")
         return self

@@ -15,8 +15,8 @@ from kinact_core.protocol.messages import ModelInfo
 from kinact_core.skeleton.joints import Floats
 from kinact_models.store.config import FEATURES, PROGRESS_MARKS, ModelConfig
 
-FORMAT_VERSION = "2"
-_READABLE_VERSIONS = ("1", "2")  # 2 only adds fields to the configuration
+FORMAT_VERSION = "3"
+_READABLE_VERSIONS = ("1", "2", "3")  # each only adds fields to the configuration
 SUFFIX = ".safetensors"
 DEFAULT_MODEL = "exercise"
 EXTRA = "training/"  # tensors of this prefix belong to a checkpoint, and not to the network
@@ -39,6 +39,14 @@ class Model:
             "rate_hz": self.config.rate_hz,
             "min_confidence": self.config.decision.min_confidence,
             "early_confidence": self.config.decision.early_confidence,
+            "angles": {
+                label: {
+                    "angle": form.angle,
+                    "rest_degrees": form.rest_degrees,
+                    "peak_degrees": form.peak_degrees,
+                }
+                for label, form in self.config.form.items()
+            },
         }
 
 

@@ -73,7 +73,10 @@ _WAVE_FORWARD_DEGREES = (-35, 5)
 def compose(segments: list[Segment], compositions: Iterable[Composition]) -> list[Segment]:
     actions = by_action(segments)
     rng = np.random.default_rng(0)
-    return [take for name in compositions for take in _COMPOSITIONS[name](actions, rng)]
+    takes = [take for name in compositions for take in _COMPOSITIONS[name](actions, rng)]
+    for take in takes:
+        take.composed = True
+    return takes
 
 
 def _both_arms(actions: Actions, rng: np.random.Generator) -> Iterator[Segment]:

@@ -44,6 +44,8 @@ class Segment:
     following: "Segment | None" = None  # the next one in its recording
     crowded: bool = False  # someone else moved too, and the labels do not say who is meant
     held: bool = False  # a pose, without the way into it and out of it
+    correct: bool | None = None  # its span's mark
+    composed: bool = False  # from other takes
 
     @cached_property
     def shape(self) -> Shape:
@@ -65,6 +67,7 @@ class _Part(NamedTuple):
     first: int
     end: int
     label: str
+    correct: bool | None = None
 
 
 @dataclass(eq=False)
@@ -199,7 +202,7 @@ def _candidates(span: Span, tracks: list[_Track]) -> Iterator[_Candidate]:
         if end - first >= 2 and any(span.is_of(body) for body in track.bodies):
             poses = fill_missing_joints(np.array(track.poses[first:end]))
             movement = float(poses.std(axis=0).sum()) * len(poses)
-            yield _Candidate(track, _Part(first, end, span.label), movement)
+            yield _Candidate(track, _Part(first, end, span.label, span.correct), movement)
 
 
 def _split(track: _Track, example: Example) -> list[Segment]:
@@ -216,6 +219,7 @@ def _split(track: _Track, example: Example) -> list[Segment]:
             joints=joints,
             source=example,
             crowded=track.crowded,
+            correct=part.correct,
         )
         for part in _with_idle_between(track.actions, len(poses))
     ]
@@ -228,7 +232,7 @@ def _with_idle_between(actions: list[_Part], frames: int) -> list[_Part]:
     """The actions in order, with an idle part in each gap that is long enough."""
     parts: list[_Part] = []
     covered = 0  # the frame up to which there are parts
-    for action in sorted(actions):
+    for action in sorted(actions, key=lambda part: (part.first, part.end, part.label)):
         if action.first - covered >= _SHORTEST_IDLE_FRAMES:
             parts.append(_Part(covered, action.first, IDLE))
         elif parts:

@@ -46,6 +46,7 @@ def extended_config(
         rate_hz=config.rate_hz,
         network=config.network.model_copy(update={"head": head}),
         decision=config.decision.model_copy(update=decision),
+        form=config.form,
     )
 
 

@@ -118,6 +118,7 @@ def dropped_actions(first: Model | None, config: ModelConfig) -> list[str]:
 def _check_named_actions(actions: Actions, recipe: Recipe) -> None:
     named: dict[str, Iterable[str]] = {
         "decision.actions": recipe.decision.actions,
+        "form.angles": recipe.form.angles,
         "augmentation.action_weights": recipe.augmentation.action_weights,
         "augmentation.arm_exercises": recipe.augmentation.arm_exercises,
         "augmentation.leg_exercises": recipe.augmentation.leg_exercises,

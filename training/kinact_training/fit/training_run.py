@@ -24,6 +24,7 @@ from kinact_training.fit.checkpoint import Checkpoint
 from kinact_training.fit.first_weights import new_addition, new_network
 from kinact_training.fit.optimiser import group_parameters
 from kinact_training.fit.trainer import UPDATES_PER_ROUND, Trainer
+from kinact_training.form.learning import with_form
 from kinact_training.recipe import Recipe
 
 _TRIAL_SHARE = 0.55  # of the updates, before the takes that were set aside join the others
@@ -111,6 +112,7 @@ class TrainingRun:
 
     def _write_model(self) -> None:
         model = self._trainer.network.to_model(self._out.stem)
+        model = with_form(model, self._segments, self._recipe)
         if is_weak(self.verdict) and self._out.exists() and not self._force:
             kept = output.save_as_weak(model, self._out)
             self._checkpoint.save()  # so that a forced run has nothing left to train

@@ -51,6 +51,7 @@ class _Clip:
     person: str
     date: str
     label: str
+    correct: bool
     numbers: Floats  # the recording's frame numbers
     times: Floats
     poses: Floats
@@ -76,12 +77,13 @@ def _read_clip(path: Path) -> _Clip:
         joints = _JOINT.findall("".join(lines))
         positions = np.array([joint[1:] for joint in joints], float)
         positions[[joint[0] == "NotTracked" for joint in joints]] = np.nan
-        person, date, gesture = path.stem.split("_")[:3]
+        person, date, gesture, _, correctness = path.stem.split("_")[:5]
         return _Clip(
             name=path.stem,
             person=person,
             date=date,
             label=EXERCISES[int(gesture)],
+            correct=correctness == "1",
             numbers=numbers,
             times=milliseconds / 1000,
             poses=positions.reshape(len(lines), len(JOINTS), 3),
@@ -123,7 +125,10 @@ def _joined(clips: list[_Clip]) -> Example:
     times = np.concatenate([clip.times for clip in clips])
     poses = np.concatenate([clip.poses for clip in clips])
     is_new = np.diff(np.maximum.accumulate(times), prepend=-np.inf) > 0  # clips may share a frame
-    spans = tuple(Span(float(clip.times[0]), float(clip.times[-1]), clip.label) for clip in clips)
+    spans = tuple(
+        Span(float(clip.times[0]), float(clip.times[-1]), clip.label, correct=clip.correct)
+        for clip in clips
+    )
     frames = partial(frames_of, times[is_new], poses[is_new])
     return Example(clips[0].name, frames, spans, person=clips[0].person)
 

@@ -1,0 +1,1 @@
+"""Learning each action's main angle and usual form."""
