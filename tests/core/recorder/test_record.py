@@ -106,7 +106,7 @@ def test_a_stream_is_recorded_with_its_rests_and_labels(server, http, tmp_path):
         assert "2 of 2 repetitions" in process.communicate(timeout=60)[0]
     spans, recorded = read_labels(labels_path(out)), list(read_frames(out))
     assert_close(spans, person.spans)
-    assert {span[2:] for span in spans} == {("=wave, left", "simulated")}
+    assert {span[2:4] for span in spans} == {("=wave, left", "simulated")}
     assert ',"\'=wave, left",' in labels_path(out).read_text()
     np.testing.assert_equal(recorded, frames[: len(recorded)])
     assert recorded[-1].t == pytest.approx(spans[-1].end + 2, abs=0.05)

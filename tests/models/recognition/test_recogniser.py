@@ -29,7 +29,7 @@ def test_each_action_is_decided_early_and_then_ends_with_its_count(engine, frame
     assert [event["phase"] for event in events] == ["decided", "ended"] * 3
     assert [event["count"] for event in events[1::2]] == [1, 2, 1]
     for decided, end in zip(events[::2], events[1::2], strict=True):
-        assert decided.items() - end.items() == {("phase", "decided")}
+        assert (decided | {"phase": "ended"}).items() <= end.items()
         assert end["completed"]
         assert end["start"] < end["decided_at"] < (end["start"] + end["end"]) / 2
 

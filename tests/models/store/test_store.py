@@ -30,7 +30,7 @@ def test_a_truncated_file_is_refused(tmp_path):
     ("metadata", "cause"),
     [
         (None, "not a kinact model"),
-        ({"kinact_format": "3"}, "newer kinact"),
+        ({"kinact_format": "99"}, "newer kinact"),
         ({"kinact_format": "1", "config": '{"labels": ["a"]}'}, "labels"),
         ({"kinact_format": "1", "config": '{"labels": ["idle", "a"]}'}, "do not fit"),
     ],
