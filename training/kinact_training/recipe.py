@@ -139,11 +139,16 @@ class Recipe(Settings):
     composed: tuple[Composition, ...] = ()
 
     def examples(
-        self, root: Path, split: Split, layout: str | None = None, fps: float | None = None
+        self,
+        root: Path,
+        split: Split,
+        layout: str | None = None,
+        fps: float | None = None,
+        skip_unlabelled: bool = False,
     ) -> list[Example]:
         """A data folder is used whole; published sets have their own split."""
         if not self.sets:
-            return read_data_folder(root, layout, fps)
+            return read_data_folder(root, layout, fps, skip_unlabelled)
         examples: list[Example] = []
         for name, use in self.sets.items():
             examples += use.examples(name, root, split)

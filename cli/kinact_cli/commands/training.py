@@ -41,6 +41,9 @@ def train(
     device: options.Device = "auto",
     layout: options.Layout = None,
     fps: options.Fps = None,
+    skip_unlabelled: Annotated[
+        bool, Option("--skip-unlabelled", help="Leave out recordings that have no labels yet.")
+    ] = False,
     seed: Annotated[int, Option(min=0, max=2**32, help="The same seed gives the same model.")] = 0,
     force: Annotated[
         bool, Option("--force", help="Replace an existing model even with a weak one.")
@@ -61,6 +64,7 @@ def train(
         device=device,
         layout=layout,
         fps=fps,
+        skip_unlabelled=skip_unlabelled,
         seed=seed,
         force=force,
         progress=progress,

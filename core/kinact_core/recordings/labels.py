@@ -11,6 +11,7 @@ from kinact_core.protocol.messages import IDLE
 from kinact_core.recordings.tables import read_table
 from kinact_core.recordings.values import Notation, decimal_marks
 
+UNSURE = "?"  # the label of a stretch that a network sees in training, but may say anything of
 FORMULA_STARTS = ("=", "+", "-", "@", "'")
 # A Kinect's id as a spreadsheet formats it: 72057594037928243.0, or 72,057,594,037,928,243.
 _FORMATTED_ID = re.compile(r"(\d{15,}|\d{1,3}(?:[,.\s]\d{3}){5,})(?:[.,]00?)?")
@@ -53,11 +54,22 @@ def label_key(label: str) -> str:
 
 def read_labels(path: Path) -> list[Span]:
     """The spans that are not idle, by start."""
+    spans = [span for span, _ in read_label_rows(path)]
+    return [span for span in spans if label_key(span.label) != IDLE]
+
+
+def read_label_rows(path: Path) -> list[tuple[Span, dict[str, str]]]:
+    """Every row, by start: its span, and its cells in the other columns."""
     rows = read_table(path, ("start", "end", "label"))
     marks = decimal_marks(row[column] for _, row in rows for column in ("start", "end"))
-    spans = [_span(row, marks, f"{path}: line {line}") for line, row in rows]
-    spans.sort(key=lambda span: span.start)
-    return [span for span in spans if label_key(span.label) != IDLE]
+    labelled = [
+        (
+            _span(row, marks, f"{path}: line {line}"),
+            {column: cell for column, cell in row.items() if column and column not in Span._fields},
+        )
+        for line, row in rows
+    ]
+    return sorted(labelled, key=lambda each: each[0].start)
 
 
 def _span(row: dict[str, str], marks: set[str], place: str) -> Span:

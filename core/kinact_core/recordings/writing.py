@@ -66,13 +66,19 @@ def frame_line(frame: Frame) -> str:
 
 
 def label_line(span: Span | None) -> str:
-    """The header for None. An apostrophe keeps a spreadsheet from taking text for a formula."""
+    """The header for None."""
     row = (span or Span._fields)[: Span._fields.index("correct")]  # a recorder marks nothing
+    return csv_line(map(as_text, row))
+
+
+def as_text(cell: object) -> object:
+    """An apostrophe keeps a spreadsheet from taking text for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+
+
+def csv_line(cells: Iterable[object]) -> str:
     line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(
-        f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-        for cell in row
-    )
+    csv.writer(line, lineterminator="\n").writerow(cells)
     return line.getvalue()
 
 

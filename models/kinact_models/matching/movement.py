@@ -52,7 +52,9 @@ def movement_of(times: Floats, poses: Floats) -> Movement:
 
     limbs = _filled(poses[:, _TO] - poses[:, _FROM], STANDARD_POSE[_TO] - STANDARD_POSE[_FROM])
     limbs /= np.maximum(np.linalg.norm(limbs, axis=-1, keepdims=True), 1e-6)
-    across = _filled(poses[:, _RIGHT] - poses[:, _LEFT], STANDARD_POSE[_RIGHT] - STANDARD_POSE[_LEFT])
+    across = _filled(
+        poses[:, _RIGHT] - poses[:, _LEFT], STANDARD_POSE[_RIGHT] - STANDARD_POSE[_LEFT]
+    )
     across = uniform_filter1d(across.sum(axis=1), _FACING_STEPS, axis=0)
     facing = np.arctan2(across[:, 2], across[:, 0])[:, None]
     cos, sin = np.cos(facing), np.sin(facing)

@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from kinact_core.recordings.labels import UNSURE
 from kinact_core.skeleton.joints import indices
 from kinact_training.data.composed import compose
-from kinact_training.data.segments import UNSURE, cut_segments
+from kinact_training.data.segments import cut_segments
 from training_support import clips
 
 WRISTS, ANKLES = indices(["WristLeft", "WristRight"]), indices(["AnkleLeft", "AnkleRight"])

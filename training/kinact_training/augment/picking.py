@@ -7,7 +7,8 @@ from collections.abc import Collection
 import numpy as np
 
 from kinact_core.protocol.messages import IDLE
-from kinact_training.data.segments import UNSURE, Segment, by_action
+from kinact_core.recordings.labels import UNSURE
+from kinact_training.data.segments import Segment, by_action
 from kinact_training.recipe import Augmentation
 
 # One draw from 0 to 1 decides what comes after a segment:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinact_core.protocol.messages import IDLE
+from kinact_core.recordings.labels import UNSURE
 from kinact_core.skeleton.bones import from_bones, rotation, to_bones
 from kinact_core.skeleton.joints import LEGS, Floats, Ints, mirror
 from kinact_core.skeleton.resampling import blend
@@ -29,7 +30,7 @@ from kinact_training.data.bones import (
     standard_bones,
     stretched,
 )
-from kinact_training.data.segments import UNSURE, Segment, by_action, median_seconds
+from kinact_training.data.segments import Segment, by_action, median_seconds
 from kinact_training.data.shapes import facing
 from kinact_training.data.sides import mirrored_labels
 from kinact_training.recipe import Recipe

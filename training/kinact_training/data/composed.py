@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from kinact_core.protocol.messages import IDLE
+from kinact_core.recordings.labels import UNSURE
 from kinact_core.skeleton.bones import from_bones, rotation
 from kinact_core.skeleton.joints import JOINTS, LEGS, OTHER_SIDE, Floats, indices, mirror
 from kinact_core.skeleton.stillness import RATE_HZ, median_smoothed
@@ -27,7 +28,7 @@ from kinact_training.data.bones import (
     standard_bones,
     stretched,
 )
-from kinact_training.data.segments import UNSURE, Segment, by_action
+from kinact_training.data.segments import Segment, by_action
 
 Composition = Literal[
     "both_arms",

@@ -8,13 +8,18 @@ from pathlib import Path
 from kinact_core.protocol.errors import BadRecording
 from kinact_core.protocol.frames import Frame
 from kinact_core.protocol.messages import IDLE
-from kinact_core.recordings.folders import fps_of, may_be_recording, visible_files
+from kinact_core.recordings.folders import (
+    data_files,
+    fps_of,
+    is_labels_file,
+    may_be_recording,
+    visible_files,
+)
 from kinact_core.recordings.labels import Span, label_key, labels_path, read_labels
 from kinact_core.recordings.reading import read_named
 from kinact_core.recordings.tables import read_table
 from kinact_training.data.examples import Example, refuse
 
-_LABELS_SUFFIX = ".labels.csv"
 _ALLOWED_OVERLAP = 0.1  # of the shorter span: edges that were set by eye may cross this far
 
 
@@ -33,12 +38,12 @@ class _RecordingFile:
 
 
 def read_data_folder(
-    folder: Path, layout: str | None = None, fps: float | None = None
+    folder: Path, layout: str | None = None, fps: float | None = None, skip_unlabelled: bool = False
 ) -> list[Example]:
     """The folder's examples. Their frames are not read yet.
 
     If no file has labels, all are idle. Otherwise a file without labels is a fault, since its
-    actions would be taught as idle.
+    actions would be taught as idle. `skip_unlabelled` leaves such files out instead.
     """
     if not folder.is_dir():
         raise BadRecording(f"{folder}: not a folder")
@@ -47,32 +52,27 @@ def read_data_folder(
     if not recordings:
         raise BadRecording(f"{folder}: no recordings; expected NAME.jsonl or LABEL/FILE")
 
-    labels_files = [path for path in everything if path.name.lower().endswith(_LABELS_SUFFIX)]
-    labels_file_of = _paired(recordings, labels_files)
-    orphans = sorted(set(labels_files) - set(labels_file_of.values()))
+    labels_files = [path for path in everything if is_labels_file(path)]
+    files = data_files(folder, recordings, labels_files)
+    orphans = sorted(set(labels_files) - {file.labels_file for file in files})
     faults = [f"{path}: there is no recording of that name" for path in orphans]
-
-    # In these folders, each recording must have a labels file.
-    labelled_folders = {path.parent for path in labels_files}
-    if any(path.parent != folder for path in recordings):
-        labelled_folders.add(folder)
+    if skip_unlabelled:
+        files = [file for file in files if file.labels_file or file.clip_label]
 
     people = _read_people(folder)
     examples = []
-    for path in recordings:
+    for path, labels_file, label, lacks_labels in files:
         relative = path.relative_to(folder)
         spans: list[Span] = []
-        label = None
-        if path in labels_file_of:
-            spans, own_faults = _read_spans(labels_file_of[path])
+        if labels_file:
+            spans, own_faults = _read_spans(labels_file)
             faults += own_faults
-        elif path.parent in labelled_folders and label_key(relative.parts[0]) != IDLE:
+        elif lacks_labels:
             faults.append(
                 f"{path}: its neighbours have labels, but {labels_path(path).name} is missing; "
-                "if nothing happens in it, write that file with the header start,end,label alone"
+                "if nothing happens in it, write that file with the header start,end,label alone, "
+                "and to train without it, give --skip-unlabelled"
             )
-        elif len(relative.parts) > 1:
-            label = relative.parts[0]
         example = Example(
             name=relative.as_posix(),
             frames=_RecordingFile(path, layout, fps_of(path, fps)),
@@ -94,13 +94,6 @@ def reading_warnings(examples: Iterable[Example]) -> Iterator[str]:
                 files[warning].append(example.name)
     for warning, (first, *others) in files.items():
         yield f"{first} and {len(others)} more: {warning}" if others else f"{first}: {warning}"
-
-
-def _paired(recordings: list[Path], labels_files: list[Path]) -> dict[Path, Path]:
-    """The labels file of each recording that has one. The case of the names does not matter."""
-    by_name = {str(path).lower(): path for path in labels_files}
-    wanted = {path: str(labels_path(path)).lower() for path in recordings}
-    return {path: by_name[name] for path, name in wanted.items() if name in by_name}
 
 
 def _read_spans(labels_file: Path) -> tuple[list[Span], list[str]]:

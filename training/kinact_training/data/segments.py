@@ -14,7 +14,7 @@ from kinact_core.people.clock import Tick
 from kinact_core.people.tracker import Person
 from kinact_core.protocol.errors import BadRecording
 from kinact_core.protocol.messages import IDLE
-from kinact_core.recordings.labels import Span, label_key
+from kinact_core.recordings.labels import UNSURE, Span, label_key
 from kinact_core.skeleton.joints import JOINTS, Floats
 from kinact_core.skeleton.stillness import RATE_HZ, active_parts
 from kinact_models.recognition.source_check import UNUSABLE_BODIES
@@ -22,8 +22,6 @@ from kinact_models.recognition.steps import Step, Stepper
 from kinact_training.data.examples import Example, refuse
 from kinact_training.data.missing_joints import fill_missing_joints
 from kinact_training.data.shapes import Shape, is_held_pose, shape_of
-
-UNSURE = "?"  # the label of a stretch that the network sees, but may say anything of
 
 _SHORTEST_IDLE_FRAMES = 10  # a shorter gap belongs to the action before it
 _ON_THE_SPOT_METRES = 0.25  # the furthest that the hips get from their first place

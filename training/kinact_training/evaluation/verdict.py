@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from kinact_core.protocol.messages import IDLE
+from kinact_core.protocol.scorecard import ActionResult, Advice, Confusion, Scorecard
 from kinact_training.data.holdout import Holdout
 from kinact_training.data.segments import by_action
 from kinact_training.evaluation.measures import Tally, overlapping
@@ -25,11 +26,7 @@ def verdict(aside: Sequence[Outcome], other: Sequence[Outcome], holdout: Holdout
     """A few lines, from the outcomes of what was set aside, and of other movement."""
     labels = list(by_action(holdout.segments))
     scores = by_label(aside, labels)
-    total = ActionScore(
-        spans=sum(score.spans for score in scores.values()),
-        events=sum(score.events for score in scores.values()),
-        right=sum(score.right for score in scores.values()),
-    )
+    total = _total(scores)
     own = tally(aside, labels)
     lines = [
         f"{_grade(total)}: it found {total.right} of the {_count(total.spans, 'take')} set aside, "
@@ -42,14 +39,49 @@ def verdict(aside: Sequence[Outcome], other: Sequence[Outcome], holdout: Holdout
     untested = [label for label, score in scores.items() if not score.spans]
     if untested:
         lines.append(f"Not tested, as none of their takes was set aside: {_listed(untested)}.")
-    lines += _confusions(aside, scores)
-    lines += _advice_on_takes(scores, holdout)
-    lines += _advice_on_silence(aside, labels, holdout)
+    card = scorecard(aside, holdout)
+    mistakes = [
+        f"{each['label']} for {each['mistaken_for']} "
+        f"({each['count']} of {scores[each['label']].spans})"
+        for each in card["confusions"]
+    ]
+    if mistakes:
+        lines.append(f"It mistook {_listed(mistakes)}.")
+    elif len(scores) > 1:
+        lines.append("It took no action for another.")
+    lines += [advice["text"] for advice in card["advice"]]
     return "\n".join(lines)
+
+
+def scorecard(aside: Sequence[Outcome], holdout: Holdout) -> Scorecard:
+    labels = list(by_action(holdout.segments))
+    scores = by_label(aside, labels)
+    return {
+        "grade": _grade(_total(scores)),
+        "actions": action_results(scores),
+        "confusions": _confusions(aside),
+        "new_people": holdout.names if holdout.unit == "people" else [],
+        "advice": [*_advice_on_takes(scores, holdout), *_advice_on_silence(aside, labels, holdout)],
+    }
+
+
+def action_results(scores: dict[str, ActionScore]) -> list[ActionResult]:
+    return [
+        {"label": label, "takes": score.spans, "hits": score.right, "false_events": score.wrong}
+        for label, score in scores.items()
+    ]
 
 
 def is_weak(verdict: str) -> bool:
     return verdict.startswith(_WEAK)
+
+
+def _total(scores: dict[str, ActionScore]) -> ActionScore:
+    return ActionScore(
+        spans=sum(score.spans for score in scores.values()),
+        events=sum(score.events for score in scores.values()),
+        right=sum(score.right for score in scores.values()),
+    )
 
 
 def _grade(total: ActionScore) -> str:
@@ -92,7 +124,7 @@ def _basis(holdout: Holdout, takes: int) -> Iterator[str]:
         yield "It then learnt from those takes too."
 
 
-def _confusions(aside: Sequence[Outcome], scores: dict[str, ActionScore]) -> Iterator[str]:
+def _confusions(aside: Sequence[Outcome]) -> list[Confusion]:
     """By the event that a take gave. If it gave none, by what it looked most like."""
     counts: Counter[tuple[str, str]] = Counter()
     for outcome in aside:
@@ -103,22 +135,18 @@ def _confusions(aside: Sequence[Outcome], scores: dict[str, ActionScore]) -> Ite
             nearest = "no action" if guess in (IDLE, span.label) else guess
             if span.label not in given:
                 counts[span.label, min(given, default=nearest)] += 1
-    mistakes = [
-        (count, f"{label} for {other} ({count} of {scores[label].spans})")
-        for (label, other), count in counts.items()
+    return [
+        {"label": label, "mistaken_for": other, "count": count}
+        for (label, other), count in counts.most_common()
     ]
-    mistakes.sort(key=lambda mistake: mistake[0], reverse=True)
-    if mistakes:
-        yield f"It mistook {_listed([text for _, text in mistakes])}."
-    elif len(scores) > 1:
-        yield "It took no action for another."
 
 
-def _advice_on_takes(scores: dict[str, ActionScore], holdout: Holdout) -> Iterator[str]:
+def _advice_on_takes(scores: dict[str, ActionScore], holdout: Holdout) -> Iterator[Advice]:
     weak = [label for label, score in scores.items() if score.spans and score.f1 < _WEAK_ACTION_F1]
     if weak:
         weak.sort(key=lambda label: scores[label].f1)
-        yield f"Record more of {_listed(weak)}, where it is weakest."
+        text = f"Record more of {_listed(weak)}, where it is weakest."
+        yield Advice(need="takes", labels=weak, text=text)
 
     scarce = [
         label
@@ -126,30 +154,34 @@ def _advice_on_takes(scores: dict[str, ActionScore], holdout: Holdout) -> Iterat
         if len(takes) < _ENOUGH_TAKES and label not in weak
     ]
     if scarce:
-        yield f"Record more of {_listed(scarce)}: aim for {_ENOUGH_TAKES} takes or more of each."
+        text = f"Record more of {_listed(scarce)}: aim for {_ENOUGH_TAKES} takes or more of each."
+        yield Advice(need="takes", labels=scarce, text=text)
 
     people = {segment.person for segment in holdout.segments} - {None}
     if not people:
-        yield "Record other people too, and say in a people.csv whose each file is."
+        text = "Record other people too, and say in a people.csv whose each file is."
+        yield Advice(need="people", labels=[], text=text)
     elif len(people) < _ENOUGH_PEOPLE:
-        yield "Record other people too."
+        yield Advice(need="people", labels=[], text="Record other people too.")
 
 
 def _advice_on_silence(
     aside: Sequence[Outcome], labels: list[str], holdout: Holdout
-) -> Iterator[str]:
+) -> Iterator[Advice]:
     idle_seconds = sum(segment.seconds for segment in holdout.segments if segment.label == IDLE)
     if idle_seconds < _ENOUGH_IDLE_SECONDS:
-        yield "Record a few minutes of idle time, in which people do anything but these actions."
+        text = "Record a few minutes of idle time, in which people do anything but these actions."
+        yield Advice(need="idle", labels=[], text=text)
         return
     idle = [outcome for outcome in aside if not outcome.spans]
     rates = {label: tally(idle, [label]).false_events_per_minute for label in labels}
     if sum(rates.values()) > _MANY_FALSE_EVENTS:
         worst = max(rates, key=rates.__getitem__)
-        yield (
+        text = (
             f"Your idle time sets off {worst} most. Check that nobody does it there, and then "
             "train with a higher --caution."
         )
+        yield Advice(need="caution", labels=[worst], text=text)
 
 
 def _duration(seconds: float) -> str:

@@ -1,6 +1,7 @@
 """A model file that also holds what an interrupted run needs to go on."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import torch
 from safetensors import safe_open
 
 from kinact_core.protocol.errors import BadModel
+from kinact_core.protocol.scorecard import Scorecard
 from kinact_models.store import model_file
 from kinact_training.data.segments import Segment
 from kinact_training.fit import processes
@@ -21,6 +23,7 @@ class _Saved(NamedTuple):
     optimiser_state: dict[str, torch.Tensor]
     updates: int
     verdict: str
+    scorecard: Scorecard | None
 
 
 class Checkpoint:
@@ -31,6 +34,7 @@ class Checkpoint:
     ) -> None:
         self.path = path
         self.verdict = ""
+        self.scorecard: Scorecard | None = None
         self._trainer = trainer
         self._run = _digest(settings, segments, first=trainer.network.to_model(""))
 
@@ -48,6 +52,7 @@ class Checkpoint:
             run=self._run,
             updates=str(self._trainer.updates),
             verdict=self.verdict,
+            scorecard=json.dumps(self.scorecard),
         )
 
     def resume(self) -> bool:
@@ -60,6 +65,7 @@ class Checkpoint:
         self._trainer.optimiser.load_state_dict(saved.optimiser_state)
         self._trainer.updates = saved.updates
         self.verdict = saved.verdict
+        self.scorecard = saved.scorecard
         return True
 
     def _read(self) -> _Saved | None:
@@ -73,7 +79,8 @@ class Checkpoint:
                 return None
             keys = self._trainer.optimiser.state_dict()
             optimiser_state = {key: file.get_tensor(model_file.EXTRA + key) for key in keys}
-        return _Saved(model, optimiser_state, int(notes["updates"]), notes["verdict"])
+        scorecard = json.loads(notes.get("scorecard", "null"))
+        return _Saved(model, optimiser_state, int(notes["updates"]), notes["verdict"], scorecard)
 
 
 def _digest(settings: str, segments: Iterable[Segment], first: model_file.Model) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from kinact_core.protocol.errors import BadRequest
+from kinact_core.protocol.scorecard import Scorecard
 from kinact_models.backends.devices import Device, choose_device
 from kinact_models.backends.trial import Trial
 from kinact_models.store import model_file
@@ -36,6 +37,7 @@ class Start(NamedTuple):
 class Trained(NamedTuple):
     labels: tuple[str, ...]
     verdict: str  # empty if the recipe sets no takes aside
+    scorecard: Scorecard | None  # the verdict's figures
     warnings: tuple[str, ...]
     wrote_model: bool  # under `torchrun`, only the first process does
     backup: Path | None  # of the model that was in `out` before
@@ -53,6 +55,7 @@ def train(
     device: str = "auto",
     layout: str | None = None,
     fps: float | None = None,
+    skip_unlabelled: bool = False,
     seed: int = 0,
     force: bool = False,
     progress: ShowProgress = no_progress,
@@ -71,7 +74,7 @@ def train(
     if device != "auto":
         choose_device(device)  # a wrong one is refused now, and not after minutes of reading
     with output.reserved(out):
-        examples = settings.examples(data, "train", layout, fps)
+        examples = settings.examples(data, "train", layout, fps, skip_unlabelled)
         segments = settings.segments(progress(examples, "Reading", len(examples)))
         check_actions(segments)
 
@@ -109,7 +112,12 @@ def train(
                     if is_first and on_update:
                         on_update(run.updates_done, run.updates)
     return Trained(
-        run.config.labels, run.verdict, warnings, wrote_model=is_first, backup=run.backup
+        run.config.labels,
+        run.verdict,
+        run.scorecard,
+        warnings,
+        wrote_model=is_first,
+        backup=run.backup,
     )
 
 

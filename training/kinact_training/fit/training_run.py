@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from kinact_core.protocol.errors import BadRequest
+from kinact_core.protocol.scorecard import Scorecard
 from kinact_models.backends.cpu.engine import CpuEngine
 from kinact_models.network.network import Network
 from kinact_training.augment.other_movement import other_movement
@@ -17,7 +18,7 @@ from kinact_training.data.segments import Segment, by_action
 from kinact_training.evaluation import stand_ins
 from kinact_training.evaluation.outcomes import judge_all
 from kinact_training.evaluation.thresholds import choose_thresholds, with_min_seconds
-from kinact_training.evaluation.verdict import is_weak, verdict
+from kinact_training.evaluation.verdict import is_weak, scorecard, verdict
 from kinact_training.fit import output, planning, processes
 from kinact_training.fit.addition import Addition
 from kinact_training.fit.checkpoint import Checkpoint
@@ -95,6 +96,10 @@ class TrainingRun:
         """Empty before the trial has ended, and if the recipe sets nothing aside."""
         return self._checkpoint.verdict
 
+    @property
+    def scorecard(self) -> Scorecard | None:
+        return self._checkpoint.scorecard
+
     def run(self) -> Generator[float, None, None]:
         """Yields each update's loss, and at the end writes the model."""
         share = self._recipe.schedule.set_aside
@@ -152,9 +157,8 @@ class TrainingRun:
         config = with_min_seconds(self.config, by_action(self._segments))
         decision = choose_thresholds(config, recipe.decision, labels, aside + strangers + other)
         network.config = self.config.model_copy(update={"decision": decision})
-        self._checkpoint.verdict = verdict(
-            aside=[outcome.decided_by(network.config) for outcome in aside],
-            other=[outcome.decided_by(network.config) for outcome in other],
-            holdout=holdout,
-        )
+        aside = [outcome.decided_by(network.config) for outcome in aside]
+        other = [outcome.decided_by(network.config) for outcome in other]
+        self._checkpoint.verdict = verdict(aside, other, holdout)
+        self._checkpoint.scorecard = scorecard(aside, holdout)
         self._checkpoint.save()

@@ -8,11 +8,11 @@ from typing import Literal
 from pydantic import Field
 
 from kinact_core.protocol.messages import IDLE
+from kinact_core.recordings.labels import UNSURE
 from kinact_models.store.config import Settings
 from kinact_training.data.examples import Example
 from kinact_training.data.published import converted, kinect_v1, kinect_v2
 from kinact_training.data.published.action_spans import tightened
-from kinact_training.data.segments import UNSURE
 
 Split = Literal["train", "test"]
 SetName = Literal[
