@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kinact_cli.commands import doctor, files, papers, replay, sensor, serving, training
+from kinact_cli.commands import doctor, files, papers, relay, replay, sensor, serving, training
 from kinact_cli.printing import complain, escape_what_cannot_be_encoded, say
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ for command in (
     serving.serve,
     sensor.capture,
     replay.replay,
+    relay.relay,
     sensor.record,
     files.classify,
     files.detect,

@@ -1,0 +1,1 @@
+"""Passing a stream's events on to other programs."""
