@@ -7,9 +7,11 @@ import typer
 
 from kinact_cli.commands import doctor, files, papers, relay, replay, sensor, serving, training
 from kinact_cli.printing import complain, escape_what_cannot_be_encoded, say
+from kinact_cli.progress import progress
+from kinact_core.progress import video_progress
 
 app = typer.Typer(
-    help="Recognise what people in front of a Kinect are doing, while they do it.",
+    help="Recognise what people in front of a camera or a Kinect are doing, while they do it.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -57,6 +59,7 @@ def _shared_options(
 
 def main() -> None:
     escape_what_cannot_be_encoded()
+    video_progress.set(progress)
     try:
         app()
     except ModuleNotFoundError as error:

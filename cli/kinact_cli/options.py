@@ -48,6 +48,22 @@ Layout = Annotated[
 Fps = Annotated[
     float | None, Option("--fps", help="Frames a second, in place of the file's clock or of 30.")
 ]
+Mirrored = Annotated[
+    bool, Option("--mirrored", help="The pictures are flipped, as a mirror shows the person.")
+]
+Camera = Annotated[
+    int | None, Option("--camera", min=0, help="Use this webcam, not the Kinect. The first is 0.")
+]
+
+
+def layout_of(layout: str | None, mirrored: bool) -> str | None:
+    """`--mirrored` is short for a layout."""
+    from kinact_core.protocol.errors import BadRequest
+    from kinact_core.recordings.formats.video import MIRRORED, VIDEO
+
+    if mirrored and layout not in (None, VIDEO, MIRRORED):
+        raise BadRequest(f"--mirrored is for videos, and cannot go with --layout {layout}")
+    return MIRRORED if mirrored else layout
 
 
 def served_name(model: str | None) -> str | None:

@@ -4,17 +4,18 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import Progress
-
 T = TypeVar("T")
 _LINE_SECONDS = 5
 
 
 def progress(items: Iterable[T], what: str, total: int, done: int = 0) -> Iterator[T]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        bar.add_task(what, total=total, completed=done)
+        bar.add_task(escape(what), total=total, completed=done)
         [task] = bar.tasks
         printed_at, printed_tenths = 0.0, 10 * done // max(total, 1)
         for item in items:

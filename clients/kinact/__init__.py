@@ -12,6 +12,7 @@ With a server: `Client`, or `AsyncClient` for asyncio.
 """
 
 from kinact.recognition import Recogniser, classify, detect
+from kinact.sources.camera import camera_frames
 from kinact.sources.kinect import kinect_frames
 from kinact.sources.replay import paced
 from kinact.training import TrainedModel, train
@@ -29,6 +30,7 @@ __all__ = [
     "KinactError",
     "Recogniser",
     "TrainedModel",
+    "camera_frames",
     "classify",
     "detect",
     "kinect_frames",

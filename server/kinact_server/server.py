@@ -50,7 +50,12 @@ class Server:
         self._catalogue = Catalogue(settings.models_folder, settings.default_model)
         self.device = choose_serving_device(settings.device, self._catalogue.get(None))
         self._service = create_service(
-            self._catalogue, self.device.name, settings.limits, directory=directory, demo=demo
+            self._catalogue,
+            self.device.name,
+            settings.limits,
+            camera_access=settings.camera_access,
+            directory=directory,
+            demo=demo,
         )
 
     @property

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from kinact_core.protocol.errors import BadRequest, describe
+from kinact_core.recordings.reading import OnWarning
 from kinact_models.form.main_angle import MAIN_ANGLES
 from kinact_models.network.traversal import Traversal
 from kinact_models.store.config import DecisionConfig, NetworkConfig, OwnThresholds, Settings, Share
@@ -110,6 +111,7 @@ class Augmentation(Settings):
     hidden_arm_share: Share = 0.1  # the same
     made_up_legs_share: Share = 0.0  # the same, for legs that jump about
     poor_depth_share: Share = 0.0  # of streams whose depth is as noisy as a camera's
+    camera_share: Share = 0.0  # of streams seen from any side, with guessed depth and hidden limbs
     leg_exercises: tuple[str, ...] = ()  # these are also done with other arms
     arm_exercises: tuple[str, ...] = ()  # and these on other legs, and with weak arms
     action_weights: dict[str, Annotated[int, Field(ge=1, le=100)]] = Field(default_factory=dict)
@@ -145,10 +147,11 @@ class Recipe(Settings):
         layout: str | None = None,
         fps: float | None = None,
         skip_unlabelled: bool = False,
+        on_warning: OnWarning | None = None,
     ) -> list[Example]:
         """A data folder is used whole; published sets have their own split."""
         if not self.sets:
-            return read_data_folder(root, layout, fps, skip_unlabelled)
+            return read_data_folder(root, layout, fps, skip_unlabelled, on_warning)
         examples: list[Example] = []
         for name, use in self.sets.items():
             examples += use.examples(name, root, split)

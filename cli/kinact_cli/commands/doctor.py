@@ -12,6 +12,7 @@ from kinact_cli import options
 from kinact_cli.printing import say
 
 Finding = tuple[str, str]  # ok, absent or FAULT; and the text
+_CAMERA_SECONDS = 2.0  # long enough for a hint on where to stand
 
 
 def doctor(
@@ -20,15 +21,24 @@ def doctor(
     models: Annotated[
         Path | None, Option(envvar="KINACT_MODELS", help="Also check the models in this folder.")
     ] = None,
+    camera: Annotated[int, Option(min=0, help="The webcam to check. It is briefly on.")] = 0,
 ) -> None:
-    """Check Python, torch, the Kinect, the server and the models."""
-    from kinact_core.protocol.errors import KinactError, NoKinect, Unavailable
+    """Check Python, torch, the Kinect, the camera, the server and the models."""
+    from kinact_core.protocol.errors import (
+        KinactError,
+        NoCamera,
+        NoKinect,
+        NoPoseEstimator,
+        Unavailable,
+    )
 
     checks: dict[str, Callable[[], Finding]] = {
         "Python": _python,
         "torch": _torch,
         "Models": lambda: _models(models),
         "Kinect": _kinect,
+        "Poses": _pose_estimator,
+        "Camera": lambda: _camera(camera),
         "Server": lambda: _server(server, token),
     }
     states = []
@@ -37,7 +47,8 @@ def doctor(
             state, text = check()
         except ModuleNotFoundError as error:
             state, text = "absent", f"no {error.name}; to serve or train here, run `pip install .`"
-        except (NoKinect, Unavailable) as error:  # one machine need not have everything
+        except (NoKinect, NoCamera, NoPoseEstimator, Unavailable) as error:
+            # One machine need not have everything.
             state, text = "absent", str(error)
         except (KinactError, ImportError, OSError) as error:
             state, text = "FAULT", str(error)
@@ -98,6 +109,40 @@ def _kinect() -> Finding:
         "ok",
         f"the Runtime is installed and the sensor gives frames; {asyncio.run(first())} in view",
     )
+
+
+def _pose_estimator() -> Finding:
+    from kinact_core.camera.extra import require_extra
+
+    require_extra()
+    from kinact_core.camera.estimator import PoseEstimator
+    from kinact_core.camera.weights import has_weights, weights_folder
+
+    if not has_weights():
+        return "absent", f"its weights are not in {weights_folder()}; their first use fetches them"
+    PoseEstimator()
+    return "ok", f"the estimator loads, from {weights_folder()}"
+
+
+def _camera(number: int) -> Finding:
+    import asyncio
+    from contextlib import aclosing
+
+    from kinact import Frame, camera_frames
+
+    hints: list[str] = []
+
+    async def first_seconds() -> list[Frame]:
+        taken: list[Frame] = []
+        async with aclosing(camera_frames(number, hints.append)) as frames:
+            while not taken or taken[-1].t - taken[0].t < _CAMERA_SECONDS:
+                taken.append(await anext(frames))
+        return taken
+
+    frames = asyncio.run(first_seconds())
+    fps = (len(frames) - 1) / (frames[-1].t - frames[0].t)
+    seen = hints[-1] if hints else f"{len(frames[-1].bodies)} in view"
+    return "ok", f"camera {number} gives {fps:.0f} frames/s. {seen}"
 
 
 def _server(url: str | None, token: str | None) -> Finding:

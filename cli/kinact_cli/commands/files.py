@@ -28,6 +28,7 @@ def classify(
     labels: options.Labels = None,
     layout: options.Layout = None,
     fps: options.Fps = None,
+    mirrored: options.Mirrored = False,
     server: Server = None,
     token: options.Token = None,
     json: options.Json = False,
@@ -39,7 +40,9 @@ def classify(
         job = partial(kinact.Client(server, token).classify, model=options.served_name(model))
     else:
         job = partial(kinact.classify, model=model)
-    job = partial(job, fraction=fraction, labels=labels, layout=layout, fps=fps)
+    job = partial(
+        job, fraction=fraction, labels=labels, layout=options.layout_of(layout, mirrored), fps=fps
+    )
     _for_each(files, job, None if json else printing.classification_text)
 
 
@@ -50,6 +53,7 @@ def detect(
     labels: options.Labels = None,
     layout: options.Layout = None,
     fps: options.Fps = None,
+    mirrored: options.Mirrored = False,
     server: Server = None,
     token: options.Token = None,
     json: options.Json = False,
@@ -61,18 +65,32 @@ def detect(
         job = partial(kinact.Client(server, token).detect, model=options.served_name(model))
     else:
         job = partial(kinact.detect, model=model)
-    job = partial(job, min_confidence=min_confidence, labels=labels, layout=layout, fps=fps)
+    job = partial(
+        job,
+        min_confidence=min_confidence,
+        labels=labels,
+        layout=options.layout_of(layout, mirrored),
+        fps=fps,
+    )
     _for_each(files, job, None if json else printing.detection_text)
 
 
 def inspect(
-    files: Files, layout: options.Layout = None, fps: options.Fps = None, json: options.Json = False
+    files: Files,
+    layout: options.Layout = None,
+    fps: options.Fps = None,
+    mirrored: options.Mirrored = False,
+    json: options.Json = False,
 ) -> None:
     """Say what each file holds, and what was assumed to read it."""
     from kinact_core.recordings import reading
 
     as_text = None if json else printing.inspection_text
-    _for_each(files, partial(reading.inspect, layout=layout, fps=fps), as_text)
+    _for_each(
+        files,
+        partial(reading.inspect, layout=options.layout_of(layout, mirrored), fps=fps),
+        as_text,
+    )
 
 
 def convert(
@@ -80,13 +98,15 @@ def convert(
     out: Annotated[Path, Argument(help="The new file, NAME.jsonl, or a folder for a folder.")],
     layout: options.Layout = None,
     fps: options.Fps = None,
+    mirrored: options.Mirrored = False,
 ) -> None:
     """Write a file of any layout as a kinact recording."""
     from kinact_core.protocol.errors import BadRecording, BadRequest
     from kinact_core.recordings import converting
 
+    layout = options.layout_of(layout, mirrored)
     failed = False
-    for file, new_file in converting.new_names(source, out).items():
+    for file, new_file in converting.new_names(source, out, printing.complain).items():
         try:
             warnings = converting.convert(file, new_file, layout, fps, with_labels=source.is_dir())
         except (BadRecording, BadRequest) as error:
@@ -119,7 +139,9 @@ def _for_each(
     from kinact_core.protocol.errors import BadRecording, TooLarge
     from kinact_core.recordings.folders import recordings_in
 
-    files = [file for path in paths for file in (recordings_in(path) if path.is_dir() else [path])]
+    files = []
+    for path in paths:
+        files += recordings_in(path, printing.complain) if path.is_dir() else [path]
     failed = False
     for file, outcome in zip(files, results_in_order(job, files), strict=True):
         try:

@@ -28,13 +28,14 @@ def replay(
     labels: options.Labels = None,
     layout: options.Layout = None,
     fps: options.Fps = None,
+    mirrored: options.Mirrored = False,
 ) -> None:
     """Send a recording to a server, and print the events."""
     import asyncio
 
     from kinact import AsyncClient, paced
 
-    frames = paced(opened(file, layout, fps), speed)
+    frames = paced(opened(file, options.layout_of(layout, mirrored), fps), speed)
     name = options.served_name(model)
     asyncio.run(
         show_all(
@@ -54,10 +55,16 @@ async def show_all(messages: Messages) -> None:
 
 
 def opened(file: Path, layout: str | None = None, fps: float | None = None) -> Iterator[Frame]:
-    """Reads the first frame at once, so that a wrong file fails before anything else starts."""
+    """Reads the first frame at once, so that a wrong file fails before anything else starts.
+
+    A video is read whole, since a slow machine would not find its poses at the video's own pace.
+    """
     from itertools import chain
 
+    from kinact_core.recordings.formats.video import is_video
     from kinact_core.recordings.reading import read_named
 
     frames = read_named(file, layout, fps, lambda warning: complain(f"{file}: {warning}"))
+    if is_video(file):
+        return iter(list(frames))
     return chain([next(frames)], frames)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from kinact_cli import options
 from kinact_cli.commands.replay import opened, show_all
 from kinact_cli.printing import complain, say
-from kinact_server.runtime.settings import DEFAULT_HOST, Limits, Settings
+from kinact_server.runtime.settings import DEFAULT_HOST, CameraAccess, Limits, Settings
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -38,6 +38,14 @@ Token = Annotated[
     str | None,
     _setting("token", "What clients must give. Off loopback, the default is to make one."),
 ]
+Camera = Annotated[
+    CameraAccess,
+    _setting(
+        "camera",
+        "Which pages may send their camera's pictures: none; this machine's; "
+        "also others, over TLS; or all.",
+    ),
+]
 TokenFile = Annotated[
     Path | None, _setting("token-file", "Require the token in this file, which is made if need be.")
 ]
@@ -52,6 +60,7 @@ def serve(
     token: Token = None,
     token_file: TokenFile = None,
     allow_origin: Origins = None,
+    camera: Camera = CameraAccess.LOCAL,
     tls_cert: Annotated[Path | None, _setting("tls-cert", "Serve TLS with this PEM file.")] = None,
     tls_key: Annotated[Path | None, _setting("tls-key", "Its key, if that is apart.")] = None,
     redis: Annotated[str | None, _setting("redis", "Where replicas list their streams.")] = None,
@@ -69,6 +78,9 @@ def serve(
     max_uploads: Annotated[
         int, _setting("max-uploads", "Uploads at once.", min=0)
     ] = Limits.uploads,
+    max_cameras: Annotated[
+        int, _setting("max-cameras", "Pages that send pictures, at once.", min=0)
+    ] = Limits.cameras,
     max_upload_mb: Annotated[
         int, _setting("max-upload-mb", "An upload's size, in MiB.", min=1)
     ] = Limits.upload_mb,
@@ -103,6 +115,7 @@ def serve(
         token=token,
         token_file=token_file,
         allowed_origins=allow_origin or (),
+        camera_access=camera,
         tls_certificate=tls_cert,
         tls_key=tls_key,
         redis_url=redis,
@@ -111,6 +124,7 @@ def serve(
             watchers=max_watchers,
             load=max_load,
             uploads=max_uploads,
+            cameras=max_cameras,
             upload_mb=max_upload_mb,
             recording_hours=max_hours,
             idle_seconds=idle_seconds,
@@ -145,6 +159,7 @@ def demo(
     token: Token = None,
     token_file: TokenFile = None,
     allow_origin: Origins = None,
+    camera: Camera = CameraAccess.LOCAL,
     seconds: Annotated[float | None, Option(min=0, help="Stop after this long.")] = None,
     speed: options.Speed = 1.0,
     browser: Annotated[bool, Option(help="Open the dashboard.")] = True,
@@ -176,6 +191,7 @@ def demo(
         token=token,
         token_file=token_file,
         allowed_origins=allow_origin or (),
+        camera_access=camera,
     )
     logs.configure(as_json=False, log_requests=False)
     controls = Demo()

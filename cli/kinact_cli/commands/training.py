@@ -44,6 +44,7 @@ def train(
     skip_unlabelled: Annotated[
         bool, Option("--skip-unlabelled", help="Leave out recordings that have no labels yet.")
     ] = False,
+    mirrored: options.Mirrored = False,
     seed: Annotated[int, Option(min=0, max=2**32, help="The same seed gives the same model.")] = 0,
     force: Annotated[
         bool, Option("--force", help="Replace an existing model even with a weak one.")
@@ -62,7 +63,7 @@ def train(
         caution=caution,
         recipe=recipe,
         device=device,
-        layout=layout,
+        layout=options.layout_of(layout, mirrored),
         fps=fps,
         skip_unlabelled=skip_unlabelled,
         seed=seed,
@@ -105,13 +106,20 @@ def evaluate(
     trust: Annotated[bool, Option("--trust", help="Also measure the trust AUROC.")] = False,
     layout: options.Layout = None,
     fps: options.Fps = None,
+    mirrored: options.Mirrored = False,
     json: options.Json = False,
 ) -> None:
     """Measure a model on labelled data. With --recipe, on that recipe's test people."""
     from kinact_training.evaluation.evaluate import evaluate_model
 
     measures = evaluate_model(
-        data, model=model, recipe=recipe, report=report, trust=trust, layout=layout, fps=fps
+        data,
+        model=model,
+        recipe=recipe,
+        report=report,
+        trust=trust,
+        layout=options.layout_of(layout, mirrored),
+        fps=fps,
     )
     if json:
         say_json(measures)

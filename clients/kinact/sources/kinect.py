@@ -1,73 +1,45 @@
 """Frames from a Kinect v2, polled on a thread of their own."""
 
-import asyncio
 import logging
 import threading
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
+from functools import partial
 from typing import Any
 
 from kinact.sources.kinect_sdk import Sensor, load_sdk
+from kinact.sources.polling import Emit, Notify, polled_frames
 from kinact_core.protocol.errors import NoKinect
 from kinact_core.protocol.frames import Frame
 
 _POLL_SECONDS = 0.004
 _START_SECONDS = 8.0  # a sensor takes a few seconds to start
 _SILENT_SECONDS = 1.0
-_BACKLOG = 300  # frames kept for a reader that is busy; past it the oldest go
 logger = logging.getLogger("kinact")
 
 
-def kinect_frames(
-    notify: Callable[[str], None] = logger.warning,
-) -> AsyncGenerator[Frame, None]:
+def kinect_frames(notify: Notify = logger.warning) -> AsyncGenerator[Frame, None]:
     """Frames for ever, on the sensor's own clock. `notify` hears of unplugging and plugging in.
 
     Raises `NoKinect`, with the fix, if there is no Windows, no Runtime or no sensor.
     """
-    return _frames(load_sdk(), notify)
+    return polled_frames(partial(_read_sensor, load_sdk()), notify)
 
 
-async def _frames(sdk: Any, notify: Callable[[str], None]) -> AsyncGenerator[Frame, None]:
-    loop, stop = asyncio.get_running_loop(), threading.Event()
-    queue: asyncio.Queue[Frame | str | Exception] = asyncio.Queue()
+def _read_sensor(sdk: Any, stop: threading.Event, emit: Emit) -> None:
+    import comtypes
 
-    def put(item: Frame | str | Exception) -> None:
-        if queue.qsize() == _BACKLOG:
-            queue.get_nowait()
-        queue.put_nowait(item)
-
-    def work() -> None:
-        import comtypes
-
-        comtypes.CoInitializeEx()
-        sensor = Sensor(sdk)
-        try:
-            sensor.open()
-            _poll(sensor, stop, lambda item: loop.call_soon_threadsafe(put, item))
-        except Exception as error:
-            loop.call_soon_threadsafe(put, error)
-        finally:
-            sensor.close()
-            comtypes.CoUninitialize()
-
-    thread = threading.Thread(target=work, name="kinect", daemon=True)
-    thread.start()
+    comtypes.CoInitializeEx()
+    sensor = Sensor(sdk)
     try:
-        while True:
-            item = await queue.get()
-            if isinstance(item, Exception):
-                raise item
-            if isinstance(item, str):
-                notify(item)
-            else:
-                yield item
+        sensor.open()
+        _poll(sensor, stop, emit)
     finally:
-        stop.set()
-        thread.join(timeout=3)
+        sensor.close()
+        comtypes.CoUninitialize()
 
 
-def _poll(sensor: Sensor, stop: threading.Event, emit: Callable[[Frame | str], object]) -> None:
+def _poll(sensor: Sensor, stop: threading.Event, emit: Emit) -> None:
     """Health is judged by frames arriving: `Open` always succeeds, and `IsAvailable` lags."""
     last, started, silent = time.monotonic(), False, False
     while not stop.wait(_POLL_SECONDS):

@@ -15,6 +15,8 @@ KinactError
 ├── Stalled        an upload that stopped half way
 ├── WriteFailed    the disk is full, or gone
 ├── NoKinect       capture cannot start; the message has the fix
+├── NoCamera       the same, for a camera
+├── NoPoseEstimator  its extra or its weights are missing; the message has the fix
 └── Unavailable    the server is unreachable, or not ready; it is worth trying again
     └── Busy       it is at a limit, or at its capacity
 """
@@ -86,6 +88,14 @@ class WriteFailed(KinactError):
 
 class NoKinect(KinactError):
     code = "no_kinect"
+
+
+class NoCamera(KinactError):
+    code = "no_camera"
+
+
+class NoPoseEstimator(KinactError):
+    code, status = "no_pose_estimator", 501
 
 
 class Unavailable(KinactError):

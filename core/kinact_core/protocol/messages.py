@@ -197,6 +197,7 @@ class Models(TypedDict):
     problems: list[str]  # files in the models' folder that are not served, and why
     skeleton: Skeleton
     max_upload_bytes: int
+    camera: bool  # whether this client may send pictures
 
 
 class Streams(TypedDict):

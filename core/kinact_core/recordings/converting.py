@@ -8,20 +8,20 @@ from kinact_core.files import write_whole
 from kinact_core.protocol.errors import BadRequest
 from kinact_core.recordings.folders import fps_of, recordings_in
 from kinact_core.recordings.labels import labels_path
-from kinact_core.recordings.reading import read_named
+from kinact_core.recordings.reading import OnWarning, read_named
 from kinact_core.recordings.tables import read_table
 from kinact_core.recordings.writing import check_new_recording, write_frames
 
 _PEOPLE = "people.csv"
 
 
-def new_names(source: Path, out: Path) -> dict[Path, Path]:
+def new_names(source: Path, out: Path, on_warning: OnWarning) -> dict[Path, Path]:
     """Each recording, and where it goes. A folder's keep their names and subfolders."""
     if not source.is_dir():
         return {source: out}
     if out.is_file() or out.suffix.lower() == ".jsonl":
         raise BadRequest(f"{out}: a folder is converted to a folder")
-    files = recordings_in(source)
+    files = recordings_in(source, on_warning)
     return {file: (out / file.relative_to(source)).with_suffix(".jsonl") for file in files}
 
 

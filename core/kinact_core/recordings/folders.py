@@ -1,18 +1,23 @@
 """The recordings in a folder."""
 
 import re
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from kinact_core.camera.extra import has_extra
 from kinact_core.protocol.errors import BadRecording
 from kinact_core.protocol.messages import IDLE
+from kinact_core.recordings.formats import video
 from kinact_core.recordings.labels import label_key, labels_path
 
+KEPT_SUFFIX = ".poses.jsonl"  # of the skeletons that are kept beside a video
 _NOT_RECORDINGS = re.compile(
     r"""
     .*\.(labels\.csv|safetensors|checkpoint|partial) | people\.csv  # our own other files
     | .*\.\d+\.(backup|weak)                                        # models that are not served
-    | .*\.(mp4|mov|avi|mkv|xef|png|jpe?g)                           # videos and pictures
+    | .*\.\w+\.[0-9a-f]{10}\.poses\.jsonl                           # kept beside a video
+    | .*\.(xef|png|jpe?g)                                           # pictures
     | .*\.(md|toml|html|pdf) | (readme|licen[cs]e|notes)(\.txt)?    # notes
     | thumbs\.db | desktop\.ini | ~\$.*                             # left by Windows and Office
     """,
@@ -33,15 +38,41 @@ def may_be_recording(path: Path) -> bool:
     return not _NOT_RECORDINGS.fullmatch(path.name)
 
 
+def is_named_as_video(path: Path) -> bool:
+    return path.suffix.lower() in video.SUFFIXES
+
+
+def beside_their_recordings(files: Collection[Path]) -> dict[Path, Path]:
+    """The videos that have a recording of the same name, such as a Kinect's, each with that."""
+    recordings = {_stem_key(path): path for path in files if not is_named_as_video(path)}
+    videos = (path for path in files if is_named_as_video(path))
+    return {path: recordings[_stem_key(path)] for path in videos if _stem_key(path) in recordings}
+
+
+def _stem_key(path: Path) -> str:
+    return str(path.with_suffix("")).casefold()
+
+
 def fps_of(recording: Path, fps: float | None) -> float | None:
     """A folder's `fps` spares kinact's own labelled recordings, whose labels are in their `t`."""
     is_labelled = recording.suffix.lower() == ".jsonl" and labels_path(recording).exists()
     return None if is_labelled else fps
 
 
-def recordings_in(folder: Path) -> list[Path]:
-    """There must be some."""
-    if recordings := [path for path in visible_files(folder) if may_be_recording(path)]:
+def recordings_in(folder: Path, on_warning: Callable[[str], object] | None = None) -> list[Path]:
+    """There must be some. `on_warning` hears of each video that is passed over."""
+    files = [path for path in visible_files(folder) if may_be_recording(path)]
+    passed_over = {
+        path: f"it lies beside its recording, {recording.name}"
+        for path, recording in beside_their_recordings(files).items()
+    }
+    videos = [path for path in files if is_named_as_video(path)]
+    if len(videos) < len(files) and not has_extra():
+        passed_over = dict.fromkeys(videos, 'a video needs the extra "camera"') | passed_over
+    if on_warning:
+        for path, reason in passed_over.items():
+            on_warning(f"{path}: passed over, since {reason}")
+    if recordings := [path for path in files if path not in passed_over]:
         return recordings
     raise BadRecording(f"{folder}: there are no recordings in this folder")
 

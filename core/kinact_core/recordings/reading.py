@@ -18,6 +18,7 @@ from kinact_core.protocol.errors import BadRecording, BadRequest
 from kinact_core.protocol.frames import Body, Frame
 from kinact_core.recordings.clock import to_frames
 from kinact_core.recordings.formats.layouts import FOREIGN, OWN, detect_layout
+from kinact_core.recordings.formats.video import MIRRORED, VIDEO, is_video, read_video
 from kinact_core.recordings.rows import Note, Row, Table
 from kinact_core.recordings.shared_ids import told_apart
 from kinact_core.recordings.space.anatomy import NotABody
@@ -54,13 +55,20 @@ def open_recording(
     """
     path, layout = Path(path), (layout or "").lower()
     family, _, variant = layout.partition(":")
-    if layout and not (family in FOREIGN or layout in OWN):
-        raise BadRequest(f"layout: expected one of {', '.join([*OWN, *FOREIGN])}, got {layout!r}")
+    known = [*OWN, *FOREIGN, VIDEO, MIRRORED]
+    if layout and not (layout in known or family in FOREIGN):
+        raise BadRequest(f"layout: expected one of {', '.join(known)}, got {layout!r}")
     if fps is not None and not 1 <= fps <= 1000:
         raise BadRequest(f"fps: expected 1 to 1000, got {fps:g}")
     with _plain_errors():
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise BadRecording("it is a pipe or a device; save it as a file first")
+        if is_video(path):
+            return _video_recording(path, layout == MIRRORED, fps)
+        if family == VIDEO:  # as for a folder that has both kinds
+            recording = open_recording(path, None, fps)
+            recording.notes.append(Note("it is no video, so it is read as it is, not mirrored"))
+            return recording
         family = family or detect_layout(path)
         if family in OWN:
             return _own_recording(path, family, fps)
@@ -127,6 +135,12 @@ def _own_recording(path: Path, layout: str, fps: float | None) -> Recording:
     if fps:
         frames = to_frames((Row(bodies, t) for t, bodies in frames), notes, given_fps=fps)
     return Recording(layout, notes, _checked(frames, notes))
+
+
+def _video_recording(path: Path, mirrored: bool, fps: float | None) -> Recording:
+    notes: list[Note] = []
+    frames = read_video(path, notes, mirrored, fps)
+    return Recording(MIRRORED if mirrored else VIDEO, notes, _checked(frames, notes))
 
 
 def _named(tables: list[Table], layout: str) -> list[Table]:

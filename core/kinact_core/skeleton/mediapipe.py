@@ -1,7 +1,7 @@
 """MediaPipe's visibility as a joint's state. `trackers.MEDIAPIPE` has its joints and axes."""
 
 _VISIBLE = 0.5
-_TRUNK = ("ShoulderLeft", "ShoulderRight", "HipLeft", "HipRight")
+TRUNK = ("ShoulderLeft", "ShoulderRight", "HipLeft", "HipRight")
 
 
 def landmark_state(joint: str, visibility: float) -> int:
@@ -12,4 +12,4 @@ def landmark_state(joint: str, visibility: float) -> int:
     """
     if not visibility < _VISIBLE:
         return 2
-    return 1 if joint in _TRUNK else 0
+    return 1 if joint in TRUNK else 0

@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from kinact_core.protocol.errors import Forbidden, KinactError, Unauthorized
 from kinact_server.api.errors import refuse
+from kinact_server.runtime.settings import CameraAccess
 
 _HEALTH_PATHS = ("/healthz", "/readyz")
 # The page, and its files: /dashboard/main.js, or one folder down, /dashboard/views/stage.js.
@@ -25,6 +26,32 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return False
+
+
+def why_no_camera(connection: HTTPConnection, access: CameraAccess) -> str | None:
+    """Why this client may not send pictures, or None if it may."""
+    if access is CameraAccess.OFF:
+        return "this server takes no pictures: it runs with `--camera off`"
+    if access is CameraAccess.UNENCRYPTED or _is_on_this_machine(connection):
+        return None
+    if access is CameraAccess.LOCAL:
+        return (
+            "the pictures would leave your machine; for that, the server needs TLS and "
+            "`--camera network`. `kinact capture --camera 0` sends skeletons alone"
+        )
+    if connection.url.is_secure:
+        return None
+    return "the pictures would cross the network unencrypted; the server needs `--tls-cert`"
+
+
+def _is_on_this_machine(connection: HTTPConnection) -> bool:
+    if not (connection.client and is_loopback(connection.client.host)):
+        return False
+    try:
+        _check_local(connection.headers)
+    except Forbidden:
+        return False
+    return True
 
 
 class AccessControl:

@@ -10,7 +10,16 @@ from fastapi.security import HTTPBearer
 from kinact_server.api.access import AccessControl
 from kinact_server.api.errors import add_error_handlers
 from kinact_server.api.middleware import DiscardUnreadBody, IgnoreBlankParameters
-from kinact_server.api.routes import demo, health, pages, recordings, sender, status, watcher
+from kinact_server.api.routes import (
+    camera,
+    demo,
+    health,
+    pages,
+    recordings,
+    sender,
+    status,
+    watcher,
+)
 from kinact_server.runtime.service import Service
 
 
@@ -31,6 +40,7 @@ def create_app(service: Service, token: str | None, allowed_origins: Collection[
     app.include_router(health.router)
     app.include_router(sender.router)
     app.include_router(watcher.router)
+    app.include_router(camera.router)
     app.include_router(pages.router)
     if service.demo:
         app.include_router(demo.create_router(service.demo))

@@ -2,42 +2,18 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar
 
-from kinact_core.parallel import ProcessPool, usable_cores
+from kinact_core.parallel import usable_cores
 from kinact_core.protocol.errors import Unavailable
 from kinact_server.jobs import worker
-
-T = TypeVar("T")
+from kinact_server.jobs.process import WorkerProcess
 
 _MIN_PROCESSES = 2  # so that a short clip need not wait for a long upload
 _MAX_PROCESSES = 8
 _SHUTTING_DOWN = "the server is shutting down"
-
-
-class WorkerProcess:
-    """Each is a pool of its own, because a pool fails all its work when one process dies."""
-
-    def __init__(self) -> None:
-        self.stopped = False
-        self._pool = ProcessPool(1, prepare=worker.prepare)
-
-    async def call(self, function: Callable[..., T], *arguments: Any) -> T:
-        """Cancelling this ends the process. It has let go of its files when this returns."""
-        try:
-            # Even submitting is too slow for the event loop, since it may start the process.
-            return await asyncio.to_thread(lambda: self._pool.submit(function, *arguments).result())
-        except (asyncio.CancelledError, BrokenProcessPool):
-            self.stopped = True
-            await asyncio.to_thread(self.stop)
-            raise
-
-    def stop(self) -> None:
-        self.stopped = True
-        self._pool.stop()
 
 
 class WorkerPool:
@@ -84,4 +60,4 @@ class WorkerPool:
                 process.stop()
         if self._stopped:
             raise Unavailable(_SHUTTING_DOWN)
-        return WorkerProcess()
+        return WorkerProcess(worker.prepare)

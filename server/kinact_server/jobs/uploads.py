@@ -14,7 +14,8 @@ from kinact_core.protocol.errors import Stalled, TooLarge, Unavailable
 from kinact_models.store.model_file import Model
 from kinact_server.jobs import worker
 from kinact_server.jobs.folders import Cleaner, upload_folder
-from kinact_server.jobs.pool import WorkerPool, WorkerProcess
+from kinact_server.jobs.pool import WorkerPool
+from kinact_server.jobs.process import WorkerProcess
 from kinact_server.jobs.replies import Job
 from kinact_server.jobs.stored_upload import StoredUpload
 from kinact_server.runtime import metrics

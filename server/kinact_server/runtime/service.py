@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kinact_server.jobs.cameras import Cameras
 from kinact_server.jobs.uploads import Uploads
 from kinact_server.runtime.admission import Admission
 from kinact_server.runtime.catalogue import Catalogue
@@ -9,7 +10,7 @@ from kinact_server.runtime.cluster import Cluster, RedisDirectory
 from kinact_server.runtime.lifecycle import Lifecycle
 from kinact_server.runtime.load import LoadMonitor
 from kinact_server.runtime.registry import ModelRegistry
-from kinact_server.runtime.settings import Limits
+from kinact_server.runtime.settings import CameraAccess, Limits
 from kinact_server.streams.demo import Demo
 from kinact_server.streams.hub import Hub
 
@@ -20,6 +21,8 @@ class Service:
     registry: ModelRegistry
     hub: Hub
     uploads: Uploads
+    cameras: Cameras
+    camera_access: CameraAccess
     load: LoadMonitor
     cluster: Cluster
     lifecycle: Lifecycle
@@ -32,6 +35,7 @@ def create_service(
     device: str,
     limits: Limits,
     *,
+    camera_access: CameraAccess = CameraAccess.LOCAL,
     directory: RedisDirectory | None = None,
     demo: Demo | None = None,
 ) -> Service:
@@ -51,6 +55,8 @@ def create_service(
         registry=registry,
         hub=hub,
         uploads=uploads,
+        cameras=Cameras(limits.cameras),
+        camera_access=camera_access,
         load=load,
         cluster=cluster,
         lifecycle=lifecycle,

@@ -2,11 +2,21 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
 MEBIBYTE = 1024 * 1024
+
+
+class CameraAccess(StrEnum):
+    """Which pages may send the pictures of their camera."""
+
+    OFF = "off"
+    LOCAL = "local"  # those on this machine
+    NETWORK = "network"  # also those that come over TLS
+    UNENCRYPTED = "unencrypted"  # all
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +25,7 @@ class Limits:
     watchers: int = 1000
     load: float = 0.85  # a share of the server's core
     uploads: int = 32
+    cameras: int = 4
     upload_mb: int = 1024
     recording_hours: float = 12.0
     idle_seconds: float = 60.0
@@ -41,4 +52,5 @@ class Settings:
     tls_certificate: Path | None = None
     tls_key: Path | None = None  # not needed if the certificate's file holds it
     redis_url: str | None = None
+    camera_access: CameraAccess = CameraAccess.LOCAL
     limits: Limits = Limits()

@@ -10,7 +10,7 @@ from torch import Tensor
 from kinact_core.skeleton.joints import indices
 from kinact_models.network.features import Features
 from kinact_models.store.config import ModelConfig
-from kinact_training.augment.sensor_noise import disturb
+from kinact_training.augment.sensor.noise import disturb
 from kinact_training.augment.streams import StreamMaker
 from kinact_training.recipe import Recipe
 

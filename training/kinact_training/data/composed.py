@@ -34,6 +34,7 @@ Composition = Literal[
     "both_arms",
     "other_side",
     "jumping_jack",
+    "dumbbell_curls",
     "shallow_squats",
     "stepping_lunges",
     "standing_up",
@@ -60,6 +61,12 @@ _JACK_LEG_DEGREES = (7, 24)
 _JACK_HOP_METRES = (0.02, 0.12)
 _JACK_KNEE_DEGREES = (5, 25)  # the bend on landing
 _JACK_MIN_ELBOW_METRES = 0.08  # above the shoulder, in the take that lends its arm
+
+_CURLED_TAKES = 2  # every second take is also done as a curl
+_CURL_LOW_DEGREES = (-5, 25)  # of the forearm, forwards from hanging
+_CURL_HIGH_DEGREES = (110, 155)
+_CURL_ELBOW_DEGREES = (-10, 20)  # by which the upper arm swings along
+_CURL_INWARD_DEGREES = (-15, 35)
 
 _SQUAT_DEPTHS = (0.4, 0.9)  # shares of the recorded depth
 _SQUAT_WIDTHS = (0.2, 1.0)
@@ -134,6 +141,24 @@ def _hop_apart(bones: Floats, apart: Floats, rng: np.random.Generator) -> None:
     bones[:, OTHER_SIDE[_LEFT_LEG]] = bones[:, _LEFT_LEG] * (-1, 1, 1)
     bones[:, 0] = 0
     bones[:, 0, _UP] = rng.uniform(*_JACK_HOP_METRES) * in_air - _ankles(bones)[:, :, _UP].min(1)
+
+
+def _dumbbell_curls(actions: Actions, rng: np.random.Generator) -> Iterator[Segment]:
+    """The recorded elbows rise, and the hand touches the shoulder. These stay by the side."""
+    for take in _takes_of(actions, "elbow_flexion")[::_CURLED_TAKES]:
+        bones = standard_bones(median_smoothed(take.poses))
+        arm = moving_arm(bones)
+        is_left = arm is LEFT_ARM
+        raised = reach(bones, arm)
+        low, high = rng.uniform(*_CURL_LOW_DEGREES), rng.uniform(*_CURL_HIGH_DEGREES)
+        swing = rng.uniform(*_CURL_ELBOW_DEGREES)
+        inwards = rotation(yaw=rng.uniform(*_CURL_INWARD_DEGREES) * (-1 if is_left else 1))
+        hanging = np.linalg.norm(STANDARD_BONES[arm[1:]], axis=-1, keepdims=True) * (0, -1, 0)
+        bones[:, ARMS] = STANDARD_BONES[ARMS]
+        for own, share in zip(bones, raised / raised.max(), strict=True):
+            own[arm[0]] = own[arm[0]] @ rotation(pitch=swing * share)
+            own[arm[1:]] = hanging @ rotation(pitch=low + (high - low) * share) @ inwards
+        yield _like(take, bones, "elbow_flexion_left" if is_left else "elbow_flexion_right")
 
 
 def _shallow_squats(actions: Actions, rng: np.random.Generator) -> Iterator[Segment]:
@@ -215,6 +240,7 @@ _COMPOSITIONS: dict[Composition, Callable[[Actions, np.random.Generator], Iterat
     "both_arms": _both_arms,
     "other_side": _other_side,
     "jumping_jack": _jumping_jacks,
+    "dumbbell_curls": _dumbbell_curls,
     "shallow_squats": _shallow_squats,
     "stepping_lunges": _stepping_lunges,
     "standing_up": _standing_up,

@@ -5,18 +5,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kinact_core.camera.folder_videos import usable_videos
 from kinact_core.protocol.errors import BadRecording
 from kinact_core.protocol.frames import Frame
 from kinact_core.protocol.messages import IDLE
 from kinact_core.recordings.folders import (
+    DataFile,
     data_files,
     fps_of,
     is_labels_file,
+    is_named_as_video,
     may_be_recording,
     visible_files,
 )
+from kinact_core.recordings.formats.video import MIRRORED, VIDEO
 from kinact_core.recordings.labels import Span, label_key, labels_path, read_labels
-from kinact_core.recordings.reading import read_named
+from kinact_core.recordings.reading import OnWarning, read_named
 from kinact_core.recordings.tables import read_table
 from kinact_training.data.examples import Example, refuse
 
@@ -38,23 +42,28 @@ class _RecordingFile:
 
 
 def read_data_folder(
-    folder: Path, layout: str | None = None, fps: float | None = None, skip_unlabelled: bool = False
+    folder: Path,
+    layout: str | None = None,
+    fps: float | None = None,
+    skip_unlabelled: bool = False,
+    on_warning: OnWarning | None = None,
 ) -> list[Example]:
-    """The folder's examples. Their frames are not read yet.
+    """The folder's examples. Their frames are not read yet, but videos get their skeletons.
 
     If no file has labels, all are idle. Otherwise a file without labels is a fault, since its
-    actions would be taught as idle. `skip_unlabelled` leaves such files out instead.
+    actions would be taught as idle. `skip_unlabelled` leaves such files out instead. `on_warning`
+    hears of each video that is passed over.
     """
     if not folder.is_dir():
         raise BadRecording(f"{folder}: not a folder")
     everything = visible_files(folder)
-    recordings = [path for path in everything if may_be_recording(path)]
-    if not recordings:
-        raise BadRecording(f"{folder}: no recordings; expected NAME.jsonl or LABEL/FILE")
-
     labels_files = [path for path in everything if is_labels_file(path)]
-    files = data_files(folder, recordings, labels_files)
-    orphans = sorted(set(labels_files) - {file.labels_file for file in files})
+    found = data_files(
+        folder, [path for path in everything if may_be_recording(path)], labels_files
+    )
+    orphans = sorted(set(labels_files) - {file.labels_file for file in found})
+    recordings = _readable(folder, found, layout, fps, on_warning)
+    files = data_files(folder, list(recordings), labels_files)
     faults = [f"{path}: there is no recording of that name" for path in orphans]
     if skip_unlabelled:
         files = [file for file in files if file.labels_file or file.clip_label]
@@ -75,7 +84,7 @@ def read_data_folder(
             )
         example = Example(
             name=relative.as_posix(),
-            frames=_RecordingFile(path, layout, fps_of(path, fps)),
+            frames=recordings[path],
             spans=tuple(spans),
             label=label,
             person=_person_of(relative, people),
@@ -94,6 +103,33 @@ def reading_warnings(examples: Iterable[Example]) -> Iterator[str]:
                 files[warning].append(example.name)
     for warning, (first, *others) in files.items():
         yield f"{first} and {len(others)} more: {warning}" if others else f"{first}: {warning}"
+
+
+def _readable(
+    folder: Path,
+    files: list[DataFile],
+    layout: str | None,
+    fps: float | None,
+    on_warning: OnWarning | None,
+) -> dict[Path, _RecordingFile]:
+    """Those of the files that are used, each with the way to read it. There must be some."""
+    notes: list[str] = []
+    videos = usable_videos(folder, files, layout=layout, fps=fps, on_warning=notes.append)
+    others_layout = None if layout in (VIDEO, MIRRORED) else layout
+    readable = {}
+    for path, *_ in files:
+        if not is_named_as_video(path):
+            readable[path] = _RecordingFile(path, others_layout, fps_of(path, fps))
+        elif videos.get(path) == path:
+            readable[path] = _RecordingFile(path, layout, fps)
+        elif path in videos:
+            readable[path] = _RecordingFile(videos[path], layout=None, fps=None)
+    if not readable:
+        refuse(notes or [f"{folder}: no recordings; expected NAME.jsonl or LABEL/FILE"])
+    if on_warning:
+        for note in notes:
+            on_warning(note)
+    return readable
 
 
 def _read_spans(labels_file: Path) -> tuple[list[Span], list[str]]:

@@ -28,11 +28,12 @@ def evaluate_model(
     if report and (report.suffix.lower() not in (".html", ".htm") or report.is_dir()):
         raise BadRequest(f"report: expected a file NAME.html, got {str(report)!r}")
     engine = CpuEngine(load_model(find_model(model)))  # one body at a time gains nothing on a GPU
-    examples = load_recipe(recipe).examples(data, "test", layout, fps)
+    of_videos: list[str] = []
+    examples = load_recipe(recipe).examples(data, "test", layout, fps, on_warning=of_videos.append)
     for_report = report is not None
     outcomes = judge_all(engine, examples, cut_out=for_report, keep_readings=for_report)
     measures = {"model": engine.model.name, **summarise(outcomes)}
-    measures["warnings"] = list(reading_warnings(examples))
+    measures["warnings"] = [*of_videos, *reading_warnings(examples)]
     if trust:
         measures["trust_auroc"] = trust_auroc(engine, examples)
     if report:

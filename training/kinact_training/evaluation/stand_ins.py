@@ -7,7 +7,7 @@ import numpy as np
 from kinact_core.recordings.labels import Span
 from kinact_core.skeleton.joints import indices
 from kinact_models.store.config import ModelConfig
-from kinact_training.augment.sensor_noise import disturb
+from kinact_training.augment.sensor.noise import disturb
 from kinact_training.augment.streams import Stream, StreamMaker
 from kinact_training.data.examples import Example, frames_of
 from kinact_training.data.segments import Segment, by_action

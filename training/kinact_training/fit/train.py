@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from kinact_core.protocol.errors import BadRequest
+from kinact_core.progress import ShowProgress, no_progress
+from kinact_core.protocol.errors import BadRecording, BadRequest
 from kinact_core.protocol.scorecard import Scorecard
 from kinact_models.backends.devices import Device, choose_device
 from kinact_models.backends.trial import Trial
@@ -15,7 +16,6 @@ from kinact_training.data.checks import check_actions
 from kinact_training.data.folder import reading_warnings
 from kinact_training.data.segments import Segment, by_action
 from kinact_training.fit import output
-from kinact_training.progress import ShowProgress, no_progress
 from kinact_training.recipe import Recipe, load_recipe
 
 if TYPE_CHECKING:
@@ -74,16 +74,22 @@ def train(
     if device != "auto":
         choose_device(device)  # a wrong one is refused now, and not after minutes of reading
     with output.reserved(out):
-        examples = settings.examples(data, "train", layout, fps, skip_unlabelled)
-        segments = settings.segments(progress(examples, "Reading", len(examples)))
-        check_actions(segments)
+        of_videos: list[str] = []
+        try:
+            examples = settings.examples(
+                data, "train", layout, fps, skip_unlabelled, of_videos.append
+            )
+            segments = settings.segments(progress(examples, "Reading", len(examples)))
+            check_actions(segments)
+        except BadRecording as error:  # a video that was passed over may be its cause
+            raise BadRecording("\n".join([str(error), *of_videos])) from None
 
         # These load torch, which takes seconds. A fault in the data should not wait for that.
         from kinact_training.fit import processes
         from kinact_training.fit.training_run import TrainingRun
 
         chosen = _choose_device(device, segments, settings, init)
-        warnings = (*reading_warnings(examples), *_warnings(chosen, segments, out))
+        warnings = (*of_videos, *reading_warnings(examples), *_warnings(chosen, segments, out))
         with processes.joined(chosen.name) as own_device:
             run = TrainingRun(
                 segments, settings, out, init=init, device=own_device, seed=seed, force=force

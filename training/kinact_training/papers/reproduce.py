@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from kinact_core.files import write_whole
 from kinact_core.parallel import ProcessPool, usable_cores
+from kinact_core.progress import ShowProgress, no_progress
 from kinact_core.protocol.errors import BadRequest
 from kinact_training.fit.trainer import prepare_thread
 from kinact_training.papers.runs import Run
 from kinact_training.papers.table import Table, load_table, table_names
-from kinact_training.progress import ShowProgress, no_progress
 
 _MAX_JOBS = 4  # each holds its own copy of a data set
 

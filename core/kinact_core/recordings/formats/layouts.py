@@ -40,8 +40,9 @@ _NOT_READ = {
     rb"\x80[\x02-\x05]": "a Python pickle, which can run code; save the joints as .npy or CSV",
     rb"Kaydara FBX|; FBX": "FBX; export it as BVH",
     rb"EVENTS1": "a Kinect Studio file; play it there, and run `kinact record`",
-    rb"(?s)....ftyp|RIFF|\x1aE\xdf\xa3": "a video, and no skeletons",
-    rb"\x89PNG|\xff\xd8\xff": "a picture, and no skeletons",
+    rb"(?s)RIFF....WAVE|ID3|OggS|fLaC": "sound, and no skeletons",
+    rb"(?s)\x89PNG|\xff\xd8\xff|GIF8|....ftyp|RIFF": "a picture; give a video",
+    rb"\0\0\x01\xba|FLV\x01|G@[\0\x11]": "an older kind of video; save it as MP4",
 }
 _XML = re.compile(r"<[?!A-Za-z]")
 _JSON = re.compile(r'\{\s*["}]|\[\s*[{\[\]"]|\[[-\d.eE,\s]*\]\s*(\[|\Z)')

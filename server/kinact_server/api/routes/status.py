@@ -1,18 +1,19 @@
 """The REST routes about the server itself: its models, its streams and runs, and its metrics."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from kinact_core.protocol.errors import UnknownRun
 from kinact_core.protocol.messages import Counts, Models, RunDetails, Runs, Streams
 from kinact_core.skeleton.joints import JOINTS, PARENTS
+from kinact_server.api.access import why_no_camera
 from kinact_server.api.routes.shared import ERROR_RESPONSES, CurrentService
 
 router = APIRouter(responses=ERROR_RESPONSES)
 
 
 @router.get("/v1/models")
-async def models(service: CurrentService) -> Models:
+async def models(request: Request, service: CurrentService) -> Models:
     catalogue = service.registry.catalogue
     return {
         "default": catalogue.default,
@@ -21,6 +22,7 @@ async def models(service: CurrentService) -> Models:
         "problems": list(catalogue.problems.values()),
         "skeleton": {"joints": list(JOINTS), "parents": list(PARENTS)},
         "max_upload_bytes": service.limits.upload_bytes,
+        "camera": why_no_camera(request, service.camera_access) is None,
     }
 
 

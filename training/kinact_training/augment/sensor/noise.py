@@ -13,6 +13,7 @@ from kinact_core.simulation.glitches import displace_joint
 from kinact_core.skeleton.bones import from_bones, rotation, to_bones
 from kinact_core.skeleton.joints import DERIVED, JOINTS, LEGS, OTHER_SIDE, Floats, Ints, indices
 from kinact_core.skeleton.resampling import at_frames, blend
+from kinact_training.augment.sensor.camera import seen_by_camera
 from kinact_training.augment.streams import LIMBS, Stream
 from kinact_training.recipe import Augmentation
 
@@ -86,6 +87,9 @@ def disturb(
         if rng.random() < _NO_HANDS_SHARE:
             poses[:, _HANDS] = blend(poses[:, _ELBOWS], poses[:, _WRISTS], _HAND_FROM_ELBOW)
     _add_sway_and_noise(poses, rate_hz, rng)
+    is_hidden = np.zeros(poses.shape[:2], bool)
+    if augmentation.camera_share and rng.random() < augmentation.camera_share:
+        poses, is_hidden = seen_by_camera(poses, stream, rate_hz, rng)
     poses = poses @ _sensor_rotation(augmentation.tilt_degrees, rng)
     if rng.random() < augmentation.poor_depth_share:
         _add_depth_noise(poses, rate_hz, rng)
@@ -93,8 +97,9 @@ def disturb(
         poses = _with_made_up_legs(poses, rate_hz, rng)
     bad = _add_glitches(poses, joints, rate_hz, rng)
     for limb in _hidden_limbs(stream, augmentation, rng):
-        poses[:, limb] = np.nan
-        bad[:, limb] = 1
+        is_hidden[:, limb] = True
+    poses[is_hidden] = np.nan
+    bad[is_hidden] = 1
     return Sensed(poses, bad)
 
 

@@ -1,6 +1,7 @@
 """How a long job lets its caller show progress, while it prints nothing itself."""
 
 from collections.abc import Iterable
+from contextvars import ContextVar
 from typing import Protocol, TypeVar
 
 T = TypeVar("T")
@@ -14,3 +15,7 @@ class ShowProgress(Protocol):
 
 def no_progress(items: Iterable[T], what: str, total: int, done: int = 0) -> Iterable[T]:
     return items
+
+
+# For reading a video, wherever that happens. The command sets it; a program's reading is silent.
+video_progress: ContextVar[ShowProgress] = ContextVar("video_progress", default=no_progress)

@@ -1,0 +1,1 @@
+"""What a real sensor would make of a training stream."""
