@@ -98,7 +98,7 @@ def _open(number: int) -> cv2.VideoCapture:
             if others
             else "no camera was found; plug one in"
         )
-    name, device = f"camera {number} ({cameras[number].name})", cameras[number].path
+    name, device = f"camera {number} ({cameras[number].name})", str(cameras[number].path)
     if _HOW_TO_ALLOW is None and not os.access(device, os.R_OK | os.W_OK):
         raise NoCamera(
             f"{name} is forbidden to this user; run `sudo usermod -aG video $USER` and log in again"

@@ -85,7 +85,8 @@ class BlazePose:
         found = np.flatnonzero(scores > min_score)
 
         def point(at: int, which: slice) -> Floats:
-            return corner + side * (self._anchors[at] + outputs[at, which] / _DETECTOR_PIXELS)
+            shares: Floats = self._anchors[at] + outputs[at, which] / _DETECTOR_PIXELS
+            return np.asarray(corner + side * shares)
 
         crops: list[Crop] = []
         for at in found[np.argsort(-scores[found])]:

@@ -24,13 +24,14 @@ _FACE = slice(0, _SHOULDERS[0])
 _FACE_WEIGHT = 0.2  # of each of its eleven landmarks, which would otherwise outvote the limbs
 _MIN_WEIGHT = 1e-3
 _MIN_METRES = 0.3
+_DISTANCE_ERROR = 0.1  # as a share of it: bending an arm changes the guess by about this much
 
 # A limb's visibility must rise above the one to show, and fall below the other to hide again.
 _SHOWING, _HIDING = 0.65, 0.4
 
 # How slowly each guess is followed.
-_DISTANCE_SECONDS = 1.0
-_DEPTH_SECONDS = 0.1
+_DISTANCE_SECONDS = 0.5
+_DEPTH_SECONDS = 0.15
 _LEAN_SECONDS = 10.0
 
 # The network leans most people towards the camera, and so does a camera that looks down. A lasting
@@ -46,13 +47,14 @@ class Lifter:
         self._distance = _RunningMean(_DISTANCE_SECONDS)
         self._depths = _RunningMean(_DEPTH_SECONDS)
         self._lean = _RunningMean(_LEAN_SECONDS)
+        self._metres: float | None = None
         self._is_visible: NDArray[np.bool] = np.zeros(LANDMARKS, bool)
 
     def body(self, name: str, landmarks: Landmarks, size: Floats, t: float) -> Body:
         """`size` is the picture's width and height."""
         focal_pixels = size.max() / 2 / math.tan(math.radians(_VIEW_DEGREES / 2))
         rays = (landmarks.points - size / 2) / focal_pixels
-        distance = self._distance.add(_distance_of(landmarks, rays), t)
+        distance = self._steady(float(self._distance.add(_distance_of(landmarks, rays), t)))
         depths = (distance + self._depths.add(self._upright_depths(landmarks.world, t), t))[:, None]
         points = np.hstack([rays * depths, depths]) * Y_DOWN
 
@@ -61,6 +63,12 @@ class Lifter:
         points[states == NOT_TRACKED] = np.nan
         joints = MEDIAPIPE.kinect_joints(points).round(_DECIMALS)
         return Body(name, joints, MEDIAPIPE.kinect_states(states.tolist()))
+
+    def _steady(self, guess: float) -> float:
+        """The distance stays as it is, until the guess has moved further than its usual error."""
+        nearest, furthest = guess * (1 - _DISTANCE_ERROR), guess * (1 + _DISTANCE_ERROR)
+        self._metres = min(max(self._metres or guess, nearest), furthest)
+        return self._metres
 
     def _upright_depths(self, world: Floats, t: float) -> Floats:
         _, below, depth = world[_SHOULDERS].mean(axis=0)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -119,7 +120,7 @@ def _is_cover(stream: VideoStream) -> bool:
     return bool(stream.disposition & av.stream.Disposition.attached_pic)
 
 
-def _pixel_limit(size: tuple[int, int]) -> dict[str, str]:
+def _pixel_limit(size: tuple[int, int]) -> dict[str, Any]:
     """With this option, FFmpeg refuses a larger picture before it takes memory for it."""
     return {"max_pixels": str(math.prod(size))}
 
@@ -142,12 +143,10 @@ def _upright(picture: Picture, frame: av.VideoFrame) -> Picture:
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return picture
-    (x_from_x, y_from_x), (x_from_y, y_from_y) = np.frombuffer(matrix, np.int32).reshape(3, 3)[
-        :2, :2
-    ]
+    x_from_x, y_from_x, _, x_from_y, y_from_y = np.frombuffer(bytes(matrix), np.int32)[:5]
     if abs(x_from_y) > abs(x_from_x):
         picture, rightwards, downwards = picture.swapaxes(0, 1), x_from_y, y_from_x
     else:
         rightwards, downwards = x_from_x, y_from_y
-    flipped_axes = [axis for axis, way in enumerate((downwards, rightwards)) if way < 0]
+    flipped_axes = tuple(axis for axis, way in enumerate((downwards, rightwards)) if way < 0)
     return np.ascontiguousarray(np.flip(picture, flipped_axes))

@@ -2,6 +2,7 @@
 // Wires the page together. Messages only change state; drawing happens at most once per screen refresh.
 
 import { post, request, streamPath, token } from "./api/api.js";
+import { Camera } from "./camera/camera.js";
 import { drawScores, drawTrustMap, drawTrustPlot, timeWindow } from "./charts/charts.js";
 import { acceptDrops, takeChosenFiles } from "./api/dropped.js";
 import { Live } from "./api/live.js";
@@ -45,11 +46,17 @@ startTheme(changed);
 const live = new Live(changed, notify);
 const player = new Player(changed, (pinned) => choose({ pinned }));
 const opener = new Opener(showClip, notify);
+const camera = new Camera($("#camera"), { changed: showCamerasStream, failed: report });
 const stage = new Stage($("#skeletons"), changed, (joint, person) => {
   choose({ joint, person });
   if (canDisplace()) displace(joint);
 });
 const [trustMap, trustPlot, scores] = ["#trust-map", "#trust-plot", "#scores"].map((id) => new Surface($(id), changed));
+
+function showCamerasStream() {
+  if (camera.stream && camera.stream !== live.name) live.choose(camera.stream);
+  changed();
+}
 
 /** The person who was shown, until they are gone or have rested for a while and another is acting. */
 function personToShow(timeline, t) {
@@ -96,6 +103,8 @@ function draw(now) {
   panels.showStreams(live);
   setText($("#model"), view.timeline?.model.name ?? live.server?.default ?? "–");
   setText($("#device"), clip ? "cpu" : (live.server?.device ?? "–"));
+  $("#use-camera").hidden = !(camera.isOn || live.server?.camera);
+  setText($("#use-camera"), camera.isOn ? "Stop my camera" : "Use my camera");
   $("#try").hidden = !(canDisplace() && view.joint);
   if (view.joint) setText($("#displace"), `Try the gate: displace the ${jointText(view.joint).toLowerCase()}`);
   if (clip) player.draw(clip);
@@ -104,6 +113,7 @@ function draw(now) {
 
 function showClip(next) {
   clip = next;
+  if (clip) camera.stop();
   document.body.classList.toggle("clip", Boolean(clip));
   live.pause(Boolean(clip));
   if (clip) player.load(clip);
@@ -113,7 +123,16 @@ function showClip(next) {
 
 const openRecordings = (files) => opener.open(files, live.info?.model);
 
-$("#streams").onchange = ({ target }) => target.value && live.choose(target.value);
+$("#streams").onchange = ({ target }) => {
+  if (!target.value) return;
+  camera.stop(); // its video would cover the other stream's skeletons
+  live.choose(target.value);
+};
+$("#use-camera").onclick = () => {
+  notify(null);
+  if (camera.isOn) camera.stop();
+  else camera.start({ model: live.info?.model });
+};
 $("#displace").onclick = () => displace(currentView().joint);
 $("#reset").onclick = () => {
   const { name } = live;

@@ -44,7 +44,7 @@ function stateText(state, view) {
   const { commands, serve } = suggestedCommands(view);
   return {
     connecting: ["Connecting…"],
-    "no-stream": ["No stream yet", "Send a Kinect or a recording to this server, or drop a recording on this page.", commands],
+    "no-stream": ["No stream yet", "Send a Kinect, a camera or a recording to this server, or drop a recording or a video on this page.", commands],
     nobody: ["Nobody in view", isClip ? "" : "The sensor is running. Stand 1.5 to 4 m in front of it."],
     silent: ["No frames are arriving", "Check the sensor's USB and power cables, and the sender's network."],
     "sender-lost": ["The sender's link is lost", "If it is back soon, the run goes on with these counts."],

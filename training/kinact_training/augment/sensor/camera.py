@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 
 from kinact_core.skeleton.bones import from_bones, rotation, to_bones
-from kinact_core.skeleton.joints import JOINTS, LEGS, Floats, indices, mirror
+from kinact_core.skeleton.joints import DERIVED, JOINTS, LEGS, Floats, indices, mirror
+from kinact_core.skeleton.resampling import blend
 from kinact_training.augment.streams import LIMBS, Stream
 from kinact_training.data.bones import ARMS, LEFT_ARM, RIGHT_ARM
 from kinact_training.data.shapes import facing
@@ -18,6 +19,12 @@ Flags = NDArray[np.bool]
 
 _FOREARMS = np.concatenate([LEFT_ARM[1:], RIGHT_ARM[1:]])
 _SHOULDERS = indices(["ShoulderLeft", "ShoulderRight"])
+_HIPS = indices(["HipLeft", "HipRight"])
+_HANDS = indices(["HandLeft", "HandRight"])
+_HEAD, _SPINE_BASE, _SPINE_MID, _SPINE_TOP = indices(
+    ["Head", "SpineBase", "SpineMid", "SpineShoulder"]
+)
+_SPINE_MID_SHARE = next(share for joint, *_, share in DERIVED if joint == "SpineMid")
 
 _FRONT_SHARE = 0.35  # of cameras; the others stand anywhere from the left side to the right
 _FRONT_DEGREES, _SIDE_DEGREES = 20, 100
@@ -28,6 +35,16 @@ _DEPTH_SCALES = (0.6, 1.35)
 _DEPTH_SKEW = np.full(len(JOINTS), 0.1)
 _DEPTH_SKEW[LEGS], _DEPTH_SKEW[ARMS], _DEPTH_SKEW[_FOREARMS] = 0.2, 0.2, 0.4
 _DEPTH_BIAS_METRES = 0.15 * _DEPTH_SKEW
+
+# Its head is between the ears, its hands are rough, and it can only guess where hips are.
+_HEAD_FORWARD_METRES = (0.0, 0.12)
+_HAND_SPREAD_METRES = 0.03
+_MAX_DRIFT_METRES = np.zeros((len(JOINTS), 3))
+_MAX_DRIFT_METRES[_HIPS] = 0.03
+_MAX_DRIFT_METRES[[*_SHOULDERS, _HEAD]] = 0.015, 0.015, 0.03
+_MAX_DRIFT_METRES[_HANDS] = 0.025
+_MAX_DISTANCE_DRIFT_METRES = 0.05  # of the whole body
+_DRIFT_SECONDS = (0.15, 0.6)
 
 _HIDDEN_ARM_SHARE = 0.8  # of side-on streams
 _EMERGING_METRES = (0.0, 0.25)  # a hidden arm is seen once its wrist has moved this far
@@ -48,6 +65,8 @@ def seen_by_camera(
     yaw = rng.uniform(-widest, widest)
     is_hidden = np.zeros(poses.shape[:2], bool)
     poses = poses @ rotation(-facing(poses[0]))
+    poses[:, _HEAD, 2] -= rng.uniform(*_HEAD_FORWARD_METRES)
+    poses[:, _HANDS] += rng.normal(0, _HAND_SPREAD_METRES, (len(_HANDS), 3))
     if abs(yaw) > _SIDE_ON_DEGREES and rng.random() < _HIDDEN_ARM_SHARE:
         shoulder_depths = (poses[0, _SHOULDERS] @ rotation(yaw))[:, 2]
         poses, is_hidden = _behind_the_trunk(
@@ -55,7 +74,26 @@ def seen_by_camera(
         )
     if rng.random() < _CLOSE_UP_SHARE and not stream.needs[:, 0].any():
         is_hidden |= _out_of_the_picture(poses, rate_hz, rng)
-    return _with_guessed_depth(poses @ rotation(yaw), rng), is_hidden
+    poses = _with_drift(_with_guessed_depth(poses @ rotation(yaw), rng), rate_hz, rng)
+    poses[:, [_SPINE_BASE, _SPINE_MID, _SPINE_TOP]] = _spine_between_hips_and_shoulders(poses)
+    return poses, is_hidden
+
+
+def _with_drift(poses: Floats, rate_hz: float, rng: np.random.Generator) -> Floats:
+    drift = gaussian_filter1d(
+        rng.normal(size=poses.shape), rng.uniform(*_DRIFT_SECONDS) * rate_hz, axis=0
+    )
+    drift *= rng.random() / drift.std()
+    drift[:, _HIPS] = (drift[:, _HIPS] + drift[:, _HIPS[:1]]) / 2  # they move mostly together
+    poses = poses + drift * _MAX_DRIFT_METRES
+    poses[..., 2] += drift[:, _SPINE_BASE, 2:] * _MAX_DISTANCE_DRIFT_METRES
+    return np.asarray(poses)
+
+
+def _spine_between_hips_and_shoulders(poses: Floats) -> Floats:
+    """(steps, 3, 3): its base, middle and top, as they are derived for a source that has none."""
+    base, top = poses[:, _HIPS].mean(axis=1), poses[:, _SHOULDERS].mean(axis=1)
+    return np.stack([base, blend(base, top, _SPINE_MID_SHARE), top], axis=1)
 
 
 def _with_guessed_depth(poses: Floats, rng: np.random.Generator) -> Floats:
