@@ -8,7 +8,9 @@ PARTS ?= network gpu serving faults breadth reading dashboard endurance
 demo: $(READY)
 	$(BIN)/kinact demo
 
+# Offline, the first line fails, and the tests of the camera are skipped.
 test: lint
+	-$(BIN)/python -m kinact_core.camera.weights
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY) lint-js

@@ -33,7 +33,8 @@ x-replica: &replica
 services:
   demo:
     <<: *server
-    command: [demo, --no-browser]
+    # Inside the container the browser seems to be elsewhere, but the port is on loopback alone.
+    command: [demo, --no-browser, --camera, unencrypted]
     ports: ["127.0.0.1:8000:8000"]
 
   gpu:

@@ -12,7 +12,8 @@ python3 -m venv "$1"
 "$1/bin/python" - "$source/pyproject.toml" "$2" >"$work/needs.txt" <<'END'
 import pathlib, sys, tomllib
 project = tomllib.loads(pathlib.Path(sys.argv[1]).read_text())["project"]
-for need in project["dependencies"] + project["optional-dependencies"]["cluster"]:
+extras = project["optional-dependencies"]
+for need in project["dependencies"] + extras["camera"] + extras["cluster"]:
     if sys.argv[2] == "cuda" or not need.startswith("torch"):
         print(need)
 END

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from faulty_proxy import FaultyProxy
+from kinact_core.camera.weights import has_weights, weights_folder
 from kinact_core.recordings.writing import write_frames
 from kinact_models.backends.cpu.engine import CpuEngine
 from kinact_models.store.model_file import find_model, load_model
@@ -34,6 +35,17 @@ def no_settings_of_the_user(tmp_path_factory):
 def data():
     need(os.environ.get("KINACT_DATA"), "the data sets; set KINACT_DATA")
     return Path(os.environ["KINACT_DATA"])
+
+
+@pytest.fixture(scope="session")
+def pose_weights():
+    need(has_weights(), "the pose estimator's weights; `make test` fetches them")
+    return weights_folder()
+
+
+@pytest.fixture(scope="session")
+def videos(data, pose_weights):
+    return data / "videos"
 
 
 @pytest.fixture(scope="session")

@@ -30,6 +30,11 @@ def test_compose_starts_only_the_demo_and_only_on_loopback(services):
     assert (name, [port["host_ip"] for port in demo["ports"]]) == ("demo", ["127.0.0.1"])
 
 
+def test_only_the_demo_takes_pictures_without_tls(services):
+    everything = services("--profile", "*")
+    assert [name for name, each in everything.items() if "unencrypted" in str(each)] == ["demo"]
+
+
 def test_compose_serves_the_users_own_folder_of_models_which_git_ignores(services):
     [mount] = [each for each in services()["demo"]["volumes"] if each["target"] == "/models"]
     assert (mount["source"], mount["read_only"]) == (str(ROOT / "my_models"), True)

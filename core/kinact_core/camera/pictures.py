@@ -58,23 +58,21 @@ class Video:
                 yield round(t, 6), _upright(_shrunk(frame, pixel_shape), frame)
 
     def _timed_frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        first_time, t = None, 0.0
+        first_time, t, end = None, 0.0, 0.0
         for index, frame in enumerate(self._frames()):
             time = index / _DEFAULT_FPS if frame.time is None else frame.time
             first_time = time if first_time is None else first_time
-            t = time - first_time
+            t, end = time - first_time, time + float(frame.duration * (frame.time_base or 0))
             yield (index / self._fps if self._fps else t), frame
         if first_time is None:
             raise BadRecording("the video is damaged: none of its pictures can be decoded")
-        if self._stream.frames and t < self.seconds - _CUT_SHORT_SECONDS and self.damage:
+        if end < self.seconds - _CUT_SHORT_SECONDS:
             self.damage = f"the video is damaged: it breaks off at {t:.1f} of {self.seconds:.1f} s"
 
     def _frames(self) -> Iterator[av.VideoFrame]:
         """Damaged pictures are left out, or patched up by the decoder."""
-        packets = 0
         try:
             for packet in self._container.demux(self._stream):
-                packets += 1
                 try:
                     frames = packet.decode()
                 except av.FFmpegError:
@@ -84,8 +82,6 @@ class Video:
                     self._note_damage()
                 yield from frames
         except av.FFmpegError:
-            self._note_damage()
-        if packets < self._stream.frames / 2:
             self._note_damage()
 
     def _note_damage(self) -> None:
