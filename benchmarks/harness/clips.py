@@ -23,7 +23,7 @@ REPETITIONS = {
     "jumping_jacks": {"jumping_jack": 7},
 }
 EMPTY_ROOM = "walk_empty_room"
-EMPTY_SECONDS = ((0, 6), (19.9, 22.2), (45, 50), (70.2, 73.6))  # with no part of anyone in view
+EMPTY_SECONDS = ((0, 5.8), (20, 22.4), (45.1, 50), (70.2, 74))  # with no part of anyone in view
 
 
 class AngleRule(NamedTuple):
