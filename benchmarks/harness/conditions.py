@@ -128,10 +128,14 @@ CONDITIONS = {
 
 
 def under(condition, examples):
-    """The examples, which have one body each, under that condition."""
+    """The examples, which have one body each, under the condition of that name."""
+    return changed_by(CONDITIONS[condition], examples)
+
+
+def changed_by(condition, examples):
     for number, example in enumerate(examples):
         frames = list(example.frames())
-        times, poses, spans = CONDITIONS[condition](
+        times, poses, spans = condition(
             np.array([frame.t for frame in frames]),
             np.array([frame.bodies[0].pose() for frame in frames]),
             example.spans,
