@@ -310,7 +310,7 @@ def prescribed():
 
 
 class NoMeter:
-    def __init__(self, config):
+    def __init__(self, model):
         pass
 
     def add(self, t, pose, trust):

@@ -9,33 +9,34 @@ import numpy as np
 from kinact_core.skeleton.angles import limb_and_side
 from kinact_core.skeleton.joints import Floats
 from kinact_models.form.repetition import STATISTIC_AT
-from kinact_models.store.config import ActionForm, Usual
+from kinact_models.store.config import ActionForm
 
-_ORDINARY_DEPARTURE = 0.12  # the mean of `departures` among correct takes
-_LEAST_KNOWN_WEIGHT = 0.5  # the share of the weights that a quality needs statistics for
 FAULT_LOG_ODDS = 1.5  # what each fault takes from the quality
+_ORDINARY_DEPARTURE = 0.12  # about the mean of `departures` among correct takes
+_LEAST_KNOWN_WEIGHT = 0.5  # the share of the weights that a quality needs statistics for
+_BELOW_AND_ABOVE = np.array([-1.0, 1.0])
 
 _SPREADS = 3.0  # a fault is this many spreads from the median, and at least its own least degrees
-_SMALL_SHARES = (0.25, 0.55)  # a range may always fall short by the first, and never by the second
+_SMALL_SHARES = (0.35, 0.55)  # a range may always fall short by the first, and never by the second
 _STRAIGHT_DEGREES = 50  # an elbow or a knee that usually bends less is meant to be straight
 
 
 class _Excess(NamedTuple):
-    """A fault of a statistic that is too high."""
+    """The fault of a statistic that is too high."""
 
     code: str
-    statistic: str  # {side} is that of the main angle
-    of_limbs: tuple[str, ...] | None  # the main angles that it applies to; None for all
+    statistic: str  # {limb} and {side} are those of the main angle
     least_degrees: float
+    main_angles: tuple[str, ...]  # how the names of those that it applies to begin
     if_usually_under: float = math.inf
 
 
 _EXCESSES = (
-    _Excess("trunk_lean", "lean", None, 11),
-    _Excess("bent_elbow", "elbow_{side}.top", ("shoulder",), 35, _STRAIGHT_DEGREES),
-    _Excess("bent_knee", "knee_{side}.top", ("hip",), 40, _STRAIGHT_DEGREES),
-    _Excess("swinging_arm", "shoulder_{side}.range", ("elbow",), 50),
-    _Excess("uneven_sides", "{limb}_difference.top", ("shoulder", "elbow"), 25),
+    _Excess("trunk_lean", "lean", 11, ("",)),
+    _Excess("bent_elbow", "elbow_{side}.top", 45, ("shoulder",), _STRAIGHT_DEGREES),
+    _Excess("bent_knee", "knee_{side}.top", 40, ("hip",), _STRAIGHT_DEGREES),
+    _Excess("swinging_arm", "shoulder_{side}.range", 50, ("elbow",)),
+    _Excess("uneven_sides", "{limb}_difference.top", 25, ("shoulder_both", "elbow_both")),
 )
 
 
@@ -45,51 +46,55 @@ def departures(statistics: Floats, usual: Floats) -> Floats:
     `usual` has a `Usual` in each row. The logarithm keeps one wild statistic from outweighing all.
     """
     away = statistics - usual[:, 0]
-    in_spreads = np.maximum(away[..., None] * (-1, 1), 0) / usual[:, 1:3]
-    return np.asarray(np.log1p(in_spreads**2) / 2 - _ORDINARY_DEPARTURE)
+    in_spreads = np.maximum(away[..., None] * _BELOW_AND_ABOVE, 0) / usual[:, 1:3]
+    return np.asarray(np.log1p(in_spreads * in_spreads) / 2 - _ORDINARY_DEPARTURE)
 
 
-def quality(statistics: Floats, form: ActionForm, fault_count: int) -> float | None:
-    """From 0 to 1. A statistic that is NaN counts as ordinary, unless too many are."""
-    usual = np.array(list(form.usual.values()))
-    own = statistics[[STATISTIC_AT[name] for name in form.usual]]
-    known, weights = ~np.isnan(own), usual[:, 3:]
-    if weights[known].sum() < _LEAST_KNOWN_WEIGHT * weights.sum():
-        return None
-    penalty = float((weights * departures(own, usual))[known].sum())
-    log_odds = form.bias - penalty - FAULT_LOG_ODDS * fault_count
-    return (1 + math.tanh(log_odds / 2)) / 2
+class Judge:
+    """Of one action. It takes `Repetition.statistics`, of which some may be NaN."""
+
+    def __init__(self, form: ActionForm) -> None:
+        self._bias = form.bias
+        self._judged = np.array([STATISTIC_AT[name] for name in form.usual])
+        self._usual = np.array(list(form.usual.values()))
+        self._weights = self._usual[:, 3:]
+        self._shares = self._weights.sum(axis=1) / (self._weights.sum() or 1)
+        self._lower_limits = list(_lower_limits(form))
+        self._upper_limits = list(_upper_limits(form))
+
+    def faults(self, statistics: Floats) -> list[str]:
+        found = [code for code, at, limit in self._upper_limits if statistics[at] > limit]
+        if self._lower_limits and all(statistics[at] < limit for at, limit in self._lower_limits):
+            return ["small_range", *found]
+        return found
+
+    def quality(self, statistics: Floats, fault_count: int) -> float | None:
+        """From 0 to 1. An unknown statistic counts as ordinary, unless too many are unknown."""
+        own = statistics[self._judged]
+        known = ~np.isnan(own)
+        if self._shares @ known < _LEAST_KNOWN_WEIGHT:
+            return None
+        penalty = float((self._weights * departures(own, self._usual))[known].sum())
+        log_odds = self._bias - penalty - FAULT_LOG_ODDS * fault_count
+        return (1 + math.tanh(log_odds / 2)) / 2
 
 
-def faults(statistics: Floats, form: ActionForm) -> list[str]:
-    """The codes. A statistic that is NaN gives none."""
-    found = list(_excesses(statistics, form))
-    return ["small_range", *found] if _is_small(statistics, form) else found
+def _lower_limits(form: ActionForm) -> Iterator[tuple[int, float]]:
+    """A small repetition is under both, so an arm that starts from an armrest has no fault."""
+    if form.usual.keys() >= {"peak", "range"}:
+        least, most = (share * form.usual["range"].median for share in _SMALL_SHARES)
+        for name in "peak", "range":
+            usual = form.usual[name]
+            allowed = min(max(_SPREADS * usual.spread_below, least), most)
+            yield STATISTIC_AT[name], usual.median - allowed
 
 
-def _is_small(statistics: Floats, form: ActionForm) -> bool:
-    """Both the peak and the range fall short: an arm that starts from an armrest is no fault."""
-    if not form.usual.keys() >= {"peak", "range"}:
-        return False
-    least, most = (share * form.usual["range"].median for share in _SMALL_SHARES)
-
-    def falls_short(name: str, usual: Usual) -> bool:
-        allowed = min(max(_SPREADS * usual.spread_below, least), most)
-        return bool(statistics[STATISTIC_AT[name]] < usual.median - allowed)
-
-    return all(falls_short(name, form.usual[name]) for name in ("peak", "range"))
-
-
-def _excesses(statistics: Floats, form: ActionForm) -> Iterator[str]:
+def _upper_limits(form: ActionForm) -> Iterator[tuple[str, int, float]]:
     limb, side = limb_and_side(form.angle)
     for fault in _EXCESSES:
-        if fault.of_limbs and limb not in fault.of_limbs:
-            continue
-        if "difference" in fault.statistic and side != "both":
-            continue
         name = fault.statistic.format(limb=limb, side=side)
         usual = form.usual.get(name)
-        if usual and usual.median < fault.if_usually_under:
+        applies = form.angle.startswith(fault.main_angles)
+        if applies and usual and usual.median < fault.if_usually_under:
             allowed = max(_SPREADS * usual.spread_above, fault.least_degrees)
-            if statistics[STATISTIC_AT[name]] > usual.median + allowed:
-                yield fault.code
+            yield fault.code, STATISTIC_AT[name], usual.median + allowed

@@ -1,70 +1,80 @@
 """One person's latest poses, and from them the measures of each repetition."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import deque
-from functools import lru_cache
-from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from kinact_core.protocol.messages import Measures, no_measures
 from kinact_core.skeleton.angles import ANGLES
 from kinact_core.skeleton.joints import Floats
-from kinact_models.form import judging
+from kinact_models.form.judging import Judge
 from kinact_models.form.main_angle import choose_main_angle
 from kinact_models.form.repetition import Repetition
-from kinact_models.form.trace import Tracer
-from kinact_models.store.config import ModelConfig
+from kinact_models.form.trace import Tracer, is_noisy, smoothed
+from kinact_models.store.model_file import Model
 
-MARGIN_SECONDS = 0.5  # a repetition's rest is looked for this far before and after its event
+_MARGIN_SECONDS = 0.5  # a repetition's rest is looked for this far before and after its event
 _LONGEST_SECONDS = 120  # of a longer action, only this much at its end is measured
+_COLUMN_OF = {angle: column for column, angle in enumerate(ANGLES)}
 
-_tracer_of = lru_cache(maxsize=16)(Tracer)
+
+class _Tools:
+    """What all meters of one model share."""
+
+    def __init__(self, model: Model) -> None:
+        self.tracer = Tracer(model.config.network.joints)
+        self.judges = {
+            label: Judge(form) for label, form in model.config.form.items() if form.usual
+        }
 
 
-class _Sample(NamedTuple):
-    t: float
-    pose: Floats
-    trust: list[float]
+_tools_of: WeakKeyDictionary[Model, _Tools] = WeakKeyDictionary()
 
 
 class Meter:
     """It only keeps each step. The work is done once, when a repetition ends."""
 
-    def __init__(self, config: ModelConfig) -> None:
-        self._config = config
-        self._tracer = _tracer_of(config.network.joints)
-        self._samples: deque[_Sample] = deque(maxlen=round(_LONGEST_SECONDS * config.rate_hz))
-        self._kept_at_rest = math.ceil(MARGIN_SECONDS * config.rate_hz) + 1
+    def __init__(self, model: Model) -> None:
+        self._config = config = model.config
+        self._tools = _tools_of.get(model) or _tools_of.setdefault(model, _Tools(model))
+        longest = round(_LONGEST_SECONDS * config.rate_hz)
+        self._steps: deque[tuple[float, Floats, list[float]]] = deque(maxlen=longest)
+        self._kept_at_rest = math.ceil(_MARGIN_SECONDS * config.rate_hz) + 1
 
     def add(self, t: float, pose: Floats, trust: list[float]) -> None:
-        self._samples.append(_Sample(t, pose, trust))
+        self._steps.append((t, pose, trust))
 
     def rest(self) -> None:
         """No action is going on, so the next one needs only the last few steps."""
-        while len(self._samples) > self._kept_at_rest:
-            self._samples.popleft()
+        while len(self._steps) > self._kept_at_rest:
+            self._steps.popleft()
 
     def degrees(self, label: str) -> float | None:
         """That action's main angle at the last step."""
         form = self._config.form.get(label)
         if form is None:
             return None
-        _, pose, trust = self._samples[-1]
-        degrees = self._tracer.angles(pose[None], [trust]).item(ANGLES.index(form.angle))
+        _, pose, trust = self._steps[-1]
+        degrees = self._tools.tracer.angles(pose[None], [trust]).item(_COLUMN_OF[form.angle])
         return None if math.isnan(degrees) else round(degrees, 1)
 
     def measures(self, label: str, start: float, end: float) -> Measures:
+        trace, inside = self._trace(start, end)
+        if noisy := is_noisy(trace):
+            trace = smoothed(trace)
         form = self._config.form.get(label)
-        trace = self._trace(start - MARGIN_SECONDS, end + MARGIN_SECONDS)
-        if form:
-            main: tuple[str, bool] | None = form.angle, form.rises
-        else:
-            main = choose_main_angle([trace], self._config.network.joints)
+        main = (
+            (form.angle, form.rises)
+            if form
+            else choose_main_angle([trace], self._config.network.joints)
+        )
         if main is None:
             return no_measures()
         measures = no_measures(angle=main[0])
-        repetition = Repetition.of(trace, self._config.rate_hz, *main)
+        repetition = Repetition.of(trace, self._config.rate_hz, *main, peak_within=inside)
         if repetition is None:
             return measures
 
@@ -72,24 +82,25 @@ class Meter:
         measures["peak_degrees"] = round(repetition.swing.peak, 1)
         if label in self._config.decision.continuous:
             return measures
-        out, hold, back = (_rounded(seconds, 2) for seconds in repetition.seconds())
-        measures["out_seconds"], measures["hold_seconds"], measures["back_seconds"] = (
-            out,
-            hold,
-            back,
-        )
-        if form and form.usual:
+        out, hold, back = repetition.seconds()
+        measures["out_seconds"] = _rounded(out, 2)
+        measures["hold_seconds"] = _rounded(hold, 2)
+        measures["back_seconds"] = _rounded(back, 2)
+        if (judge := self._tools.judges.get(label)) and not noisy:
             statistics = repetition.statistics()
-            measures["faults"] = faults = judging.faults(statistics, form)
-            measures["quality"] = _rounded(judging.quality(statistics, form, len(faults)), 4)
+            measures["faults"] = faults = judge.faults(statistics)
+            measures["quality"] = _rounded(judge.quality(statistics, len(faults)), 4)
         return measures
 
-    def _trace(self, start: float, end: float) -> Floats:
-        while len(self._samples) > 1 and self._samples[0].t < start:
-            self._samples.popleft()
-        samples = [sample for sample in self._samples if sample.t <= end] or [self._samples[0]]
-        poses = np.array([sample.pose for sample in samples])
-        return self._tracer.trace(poses, [sample.trust for sample in samples])
+    def _trace(self, start: float, end: float) -> tuple[Floats, slice]:
+        """With its margins, and which steps of it are within them. Earlier steps are forgotten."""
+        while len(self._steps) > 1 and self._steps[0][0] < start - _MARGIN_SECONDS:
+            self._steps.popleft()
+        times, poses, trust = zip(*self._steps, strict=True)
+        count = max(bisect_right(times, end + _MARGIN_SECONDS), 1)
+        first = min(bisect_left(times, start), count - 1)
+        inside = slice(first, max(bisect_right(times, end), first + 1))
+        return self._tools.tracer.trace(np.array(poses[:count]), trust[:count]), inside
 
 
 def _rounded(value: float | None, digits: int) -> float | None:

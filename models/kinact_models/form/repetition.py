@@ -34,33 +34,39 @@ class Repetition(NamedTuple):
     swing: Swing
 
     @classmethod
-    def of(cls, trace: Floats, rate_hz: float, angle: str, rises: bool) -> "Repetition | None":
+    def of(
+        cls,
+        trace: Floats,
+        rate_hz: float,
+        angle: str,
+        rises: bool,
+        peak_within: slice = slice(None),
+    ) -> "Repetition | None":
         """None if the main angle was not seen."""
         degrees = trace[:, ANGLES.index(angle)]
         if math.isnan(degrees[0]):
             return None
-        return cls(trace, rate_hz, angle, rises, find_swing(degrees, rises))
+        return cls(trace, rate_hz, angle, rises, find_swing(degrees, rises, peak_within))
 
-    def seconds(self) -> tuple[float, float | None, float | None]:
-        """Out, hold and back. An action that does not come back has only the first."""
-        swing = self.swing
-        out = (swing.arrives - swing.leaves) / self.rate_hz
-        if swing.returns is None:
-            return out, None, None
-        hold = (swing.turns_back - swing.arrives) / self.rate_hz
-        return out, hold, (swing.returns - swing.turns_back) / self.rate_hz
+    def seconds(self) -> list[float | None]:
+        """Out, hold and back. A hold is known only between the two others."""
+        _, _, leaves, arrives, turns_back, returns = self.swing
+        out = None if leaves is None else arrives - leaves
+        back = None if returns is None else returns - turns_back
+        hold = None if out is None or back is None else turns_back - arrives
+        return [None if steps is None else steps / self.rate_hz for steps in (out, hold, back)]
 
     def statistics(self) -> Floats:
         """One for each of `STATISTICS`, or NaN where the source cannot give it."""
         swing = self.swing
         last = swing.turns_back if swing.returns is None else swing.returns
-        moving = self.trace[int(swing.leaves) : math.ceil(last) + 1]
+        moving = self.trace[int(swing.leaves or 0) : math.ceil(last) + 1]
         degrees = moving[:, ANGLES.index(self.angle)]
         size = abs(swing.peak - swing.rest)
         top = moving[abs(degrees - swing.peak) <= (1 - _TOP_SHARE) * size].mean(axis=0)
         out, hold, back = self.seconds()
         travelled = float(np.abs(degrees[1:] - degrees[:-1]).sum())
-        ways = 1 if back is None else 2
+        ways = 1 if hold is None else 2
         whole = {
             "peak": swing.peak if self.rises else -swing.peak,
             "range": size,
@@ -68,7 +74,9 @@ class Repetition(NamedTuple):
             "out": _logarithm(out),
             "hold": _logarithm(hold),
             "back": _logarithm(back),
-            "length": _logarithm(None if back is None else (last - swing.leaves) / self.rate_hz),
+            "length": _logarithm(
+                None if out is None or hold is None or back is None else out + hold + back
+            ),
             "wobble": _logarithm(travelled / ways / max(size, 1)),
         }
         ranges = moving.max(axis=0) - moving.min(axis=0)

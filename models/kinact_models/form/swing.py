@@ -1,5 +1,6 @@
 """One angle's way out and back within a repetition."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ from kinact_core.skeleton.joints import Floats
 _NEAR_SHARE = 0.1
 _NEAR_DEGREES = 3.0
 _MAX_NEAR_SHARE = 0.3
-_RETURNED_SHARE = 0.5  # of the range: an angle that comes back less far has no way back
+_WHOLE_WAY_SHARE = 0.5  # the way back must be this share of the way out, to count as one
+_SEEN_START_SHARE = 0.6  # and the way out this share of the way back, if it begins with the steps
 
 
 class Swing(NamedTuple):
@@ -18,30 +20,37 @@ class Swing(NamedTuple):
 
     rest: float
     peak: float
-    leaves: float
+    leaves: float | None  # None if it was on its way already
     arrives: float
     turns_back: float
-    returns: float | None
+    returns: float | None  # None if it stays
 
 
-def find_swing(degrees: Floats, rises: bool) -> Swing:
-    """The largest rise, or the largest fall, of finite `degrees`."""
+def find_swing(degrees: Floats, rises: bool, peak_within: slice = slice(None)) -> Swing:
+    """The largest rise and fall of finite `degrees`, or the largest fall and rise."""
     sign = 1 if rises else -1
     way = sign * degrees
-    top = int((way - np.minimum.accumulate(way)).argmax())
+    rise = way - np.minimum.accumulate(way)
+    fall = way - np.minimum.accumulate(way[::-1])[::-1]
+    # The rise weighs more: of sitting down and standing up again, the standing up is meant.
+    top = (peak_within.start or 0) + int((2 * rise + fall)[peak_within].argmax())
     bottom = int(way[: top + 1].argmin())
     end = top + int(way[top:].argmin())
     values: list[float] = way.tolist()
-    rest, peak, last = values[bottom], values[top], values[end]
+    first, peak, last = values[bottom], values[top], values[end]
+    was_on_its_way = bottom == 0 and peak - first < _SEEN_START_SHARE * (peak - last)
+    rest = last if was_on_its_way else first
     size = peak - rest
     near = min(max(_NEAR_SHARE * size, _NEAR_DEGREES), _MAX_NEAR_SHARE * size)
 
     arrives = _crossing(values, peak - near, bottom, top)
-    leaves = _crossing(values, rest + near, int(np.ceil(arrives)), bottom)
     turns_back = _crossing(values, peak - near, end, top)
-    returns = None
-    if peak - last > _RETURNED_SHARE * size:
+    leaves = returns = None
+    if not was_on_its_way:
+        leaves = _crossing(values, rest + near, math.ceil(arrives), bottom)
+    if peak - last > _WHOLE_WAY_SHARE * size:
         returns = _crossing(values, max(last, rest) + near, int(turns_back), end)
+        returns = max(returns, turns_back)
     return Swing(sign * rest, sign * peak, leaves, arrives, turns_back, returns)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from kinact_core.skeleton.angles import ANGLES, joints_of
 from kinact_core.skeleton.joints import Floats, indices
@@ -10,8 +11,10 @@ from kinact_models.network.poses import angles_of
 
 DISTRUSTED = 0.5
 _LEAST_SEEN_SHARE = 0.6  # of a repetition's steps, for an angle to be measured at all
+_NOISY_DEGREES = 4.0  # the median second difference, which 1.5 cm of noise in depth gives
+_SMOOTHING_STEPS = 5
 _JOINTS_OF = [joints_of(angle) for angle in ANGLES]
-_TURN = ANGLES.index("trunk_turn")
+_FORWARD, _TURN = ANGLES.index("trunk_forward"), ANGLES.index("trunk_turn")
 
 
 class Tracer:
@@ -34,15 +37,27 @@ class Tracer:
     def trace(self, poses: Floats, trust: Sequence[list[float]]) -> Floats:
         """The same, with the gaps bridged. An angle that is seen too seldom is NaN throughout."""
         angles = self.angles(poses, trust)
-        seen = ~np.isnan(angles)
-        shares = seen.mean(axis=0)
-        steps = np.arange(len(angles))
-        for column in np.flatnonzero((shares > 0) & (shares < 1)):
-            known = seen[:, column]
-            if shares[column] < _LEAST_SEEN_SHARE:
+        unseen = np.isnan(angles)
+        for column in np.flatnonzero(unseen.any(axis=0) != unseen.all(axis=0)):
+            steps = np.flatnonzero(~unseen[:, column])
+            if len(steps) < _LEAST_SEEN_SHARE * len(angles):
                 angles[:, column] = np.nan
             else:
-                angles[:, column] = np.interp(steps, steps[known], angles[known, column])
+                angles[:, column] = np.interp(np.arange(len(angles)), steps, angles[steps, column])
         # From the first step, so that it does not jump by 360 for someone who faces away.
         angles[:, _TURN] = (angles[:, _TURN] - angles[0, _TURN] + 180) % 360 - 180
         return angles
+
+
+def is_noisy(trace: Floats) -> bool:
+    """A trunk moves smoothly, so the jitter of its lean shows how noisy the source's depth is."""
+    lean = trace[:, _FORWARD].tolist()
+    jitter = sorted(abs(a - 2 * b + c) for a, b, c in zip(lean, lean[1:], lean[2:], strict=False))
+    return bool(jitter) and jitter[len(jitter) // 2] > _NOISY_DEGREES
+
+
+def smoothed(trace: Floats) -> Floats:
+    """A running mean, so that noise is not taken for the peak."""
+    reach = _SMOOTHING_STEPS // 2
+    padded = np.pad(trace, ((reach, reach), (0, 0)), mode="edge")
+    return np.asarray(sliding_window_view(padded, _SMOOTHING_STEPS, axis=0).mean(axis=-1))

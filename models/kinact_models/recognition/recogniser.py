@@ -191,7 +191,7 @@ class Recogniser:
         if person not in self._states:
             decider = Decider(self._config, self._given_min_confidence)
             self._states[person] = _PersonState(
-                self.engine.new_slot(), decider, Meter(self._config)
+                self.engine.new_slot(), decider, Meter(self.engine.model)
             )
         return self._states[person]
 

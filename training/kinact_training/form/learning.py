@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from kinact_core.skeleton.angles import limb_and_side
 from kinact_core.skeleton.joints import Floats
-from kinact_models.form import judging
+from kinact_models.form.judging import FAULT_LOG_ODDS, Judge, departures
 from kinact_models.form.main_angle import choose_main_angle
 from kinact_models.form.repetition import OF_THE_WHOLE, STATISTIC_AT, STATISTICS, Repetition
 from kinact_models.store.config import ActionForm, ModelConfig, Usual
@@ -29,12 +29,15 @@ _JUDGED_AT_THE_TOP = ("shoulder", "elbow", "hip", "knee")
 
 _QUANTILES = (0.16, 0.5, 0.84)  # one standard deviation to each side, in a normal distribution
 # A spread is widened by the first, and by the second over the root of the number of takes.
-_LEAST_SPREAD, _SPREAD_OF_FEW = 1.0, 12.0
+_LEAST_SPREAD, _SPREAD_OF_FEW = 2.0, 12.0
 
 _PRIOR_BIAS = 2.2  # an ordinary correct take has a quality of 0.9
 _PRIOR_WEIGHT = 5.0  # shared among the statistics, where no incorrect take says better
 _LEAST_INCORRECT_TAKES = 5
 _SHRINKAGE = 15.0  # pulls the weights towards the prior
+# The fit is surer than it should be of people, rooms and sensors that it has not met. So its
+# log-odds are multiplied by the first, and raised by the second.
+_SOFTENING, _LENIENCY = 0.6, 1.0
 
 
 def with_form(model: Model, segments: list[Segment], recipe: Recipe) -> Model:
@@ -138,29 +141,30 @@ def _with_usual(
     unweighted = finished(_PRIOR_BIAS)
     if (~correct).sum() < _LEAST_INCORRECT_TAKES:
         return unweighted
-    departures = np.nan_to_num(judging.departures(own, usual)).reshape(len(own), -1)
-    fault_counts = np.array([len(judging.faults(row, unweighted)) for row in statistics])
-    bias, fitted = _fit_weights(departures, judging.FAULT_LOG_ODDS * fault_counts, correct)
-    usual[:, 3:] = fitted.reshape(-1, 2)
-    return finished(bias)
+    judge = Judge(unweighted)
+    for_faults = FAULT_LOG_ODDS * np.array([len(judge.faults(row)) for row in statistics])
+    away = np.nan_to_num(departures(own, usual)).reshape(len(own), -1)
+    bias, fitted = _fit_weights(away, for_faults, correct)
+    usual[:, 3:] = _SOFTENING * fitted.reshape(-1, 2)
+    return finished(_SOFTENING * bias + _LENIENCY)
 
 
 def _fit_weights(
-    departures: Floats, for_faults: Floats, correct: NDArray[np.bool_]
+    away: Floats, for_faults: Floats, correct: NDArray[np.bool_]
 ) -> tuple[float, Floats]:
     """Logistic regression in which both marks weigh alike. No weight is negative, so no departure
     ever raises the quality, however far it is from all takes."""
-    count = departures.shape[1]
+    count = away.shape[1]
     prior = _PRIOR_WEIGHT / count
     take_weights = np.where(correct, 0.5 / correct.mean(), 0.5 / (1 - correct.mean()))
 
     def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
         bias, weights = parameters[0], parameters[1:]
-        log_odds = bias - departures @ weights - for_faults
+        log_odds = bias - away @ weights - for_faults
         losses = np.logaddexp(0, np.where(correct, -log_odds, log_odds))
         errors = take_weights * (expit(log_odds) - correct)
         loss = take_weights @ losses + _SHRINKAGE / 2 * ((weights - prior) ** 2).sum()
-        gradient = np.r_[errors.sum(), _SHRINKAGE * (weights - prior) - errors @ departures]
+        gradient = np.r_[errors.sum(), _SHRINKAGE * (weights - prior) - errors @ away]
         return float(loss), gradient
 
     first = np.r_[_PRIOR_BIAS, np.full(count, prior)]
