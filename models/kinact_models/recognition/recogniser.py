@@ -173,7 +173,8 @@ class Recogniser:
         for (person, pose), result in zip(step.poses, results, strict=True):
             state = self._states[person]
             state.meter.add(step.t, pose, result.trust)
-            ended, decided = state.decider.update(step.t, result.reading)
+            reading = self.label_filter.expecting(result.reading)
+            ended, decided = state.decider.update(step.t, reading)
             if ended:
                 self._end_event(person, state, ended)
             if decided:
