@@ -101,4 +101,11 @@ def inspection_text(result: Inspection) -> str:
 
 
 def _outcome(event: Event) -> str:
-    return f"repetition {event['count']}" if event["completed"] else "broken off"
+    parts = [f"repetition {event['count']}" if event["completed"] else "broken off"]
+    if measures := event.get("measures"):
+        if measures["peak_degrees"] is not None:
+            parts.append(f"to {measures['peak_degrees']:.0f}°")
+        if measures["quality"] is not None:
+            parts.append(f"quality {measures['quality']:.0%}")
+        parts += measures["faults"]
+    return ", ".join(parts)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +14,7 @@ from kinact_cli import options, printing
 from kinact_cli.parallel import results_in_order
 
 if TYPE_CHECKING:
+    from kinact_core.protocol.messages import Detection
     from kinact_models.backends.engine import Engine
 
 Files = Annotated[list[Path], Argument(help="Recordings, or folders of them.")]
@@ -43,7 +45,8 @@ def classify(
     job = partial(
         job, fraction=fraction, labels=labels, layout=options.layout_of(layout, mirrored), fps=fps
     )
-    _for_each(files, job, None if json else printing.classification_text)
+    failed = _for_each(_recordings(files), job, None if json else printing.classification_text)
+    raise Exit(int(failed))
 
 
 def detect(
@@ -57,9 +60,26 @@ def detect(
     server: Server = None,
     token: options.Token = None,
     json: options.Json = False,
+    report: Annotated[
+        Path | None, Option(help="Also write a summary of the one recording, NAME.html.")
+    ] = None,
+    csv: Annotated[Path | None, Option(help="Also write a row for each event, NAME.csv.")] = None,
+    steps: Annotated[
+        bool, Option("--steps", help="With --csv: a row for each step, with its scores.")
+    ] = False,
 ) -> None:
-    """Find and count every action in each file."""
+    """Find, count and measure every action in each file."""
     import kinact
+    from kinact_cli import exports
+    from kinact_core.protocol.errors import BadRequest
+
+    recordings = [file for file in _recordings(files) if not (csv and exports.is_table(file))]
+    if report:
+        exports.check_report(report, recordings)
+    if csv:
+        exports.check_table(csv)
+    elif steps:
+        raise BadRequest("--steps needs --csv, the file for them")
 
     if server:
         job = partial(kinact.Client(server, token).detect, model=options.served_name(model))
@@ -67,12 +87,23 @@ def detect(
         job = partial(kinact.detect, model=model)
     job = partial(
         job,
+        include=["predictions"] if steps else [],
         min_confidence=min_confidence,
         labels=labels,
         layout=options.layout_of(layout, mirrored),
         fps=fps,
     )
-    _for_each(files, job, None if json else printing.detection_text)
+    with exports.new_table(csv, steps) if csv else nullcontext() as table:
+
+        def export(file: Path, detection: Detection) -> None:
+            if table:
+                table.add(file, detection)
+            if report:
+                exports.write_report(report, file, detection)
+            detection.pop("predictions", None)  # they were for the table alone
+
+        failed = _for_each(recordings, job, None if json else printing.detection_text, export)
+    raise Exit(int(failed))
 
 
 def inspect(
@@ -86,11 +117,12 @@ def inspect(
     from kinact_core.recordings import reading
 
     as_text = None if json else printing.inspection_text
-    _for_each(
-        files,
+    failed = _for_each(
+        _recordings(files),
         partial(reading.inspect, layout=options.layout_of(layout, mirrored), fps=fps),
         as_text,
     )
+    raise Exit(int(failed))
 
 
 def convert(
@@ -132,16 +164,24 @@ def local_engine(model: str | None) -> Engine:
     return CpuEngine(load_model(find_model(model)))
 
 
-def _for_each(
-    paths: list[Path], job: Callable[[Path], Any], as_text: Callable[[Any], str] | None
-) -> None:
-    """A bad file is reported, and the others go on."""
-    from kinact_core.protocol.errors import BadRecording, TooLarge
+def _recordings(paths: list[Path]) -> list[Path]:
     from kinact_core.recordings.folders import recordings_in
 
     files = []
     for path in paths:
         files += recordings_in(path, printing.complain) if path.is_dir() else [path]
+    return files
+
+
+def _for_each(
+    files: list[Path],
+    job: Callable[[Path], Any],
+    as_text: Callable[[Any], str] | None,
+    on_result: Callable[[Path, Any], None] = lambda file, result: None,
+) -> bool:
+    """A bad file is reported, and the others go on. Returns whether there was one."""
+    from kinact_core.protocol.errors import BadRecording, TooLarge
+
     failed = False
     for file, outcome in zip(files, results_in_order(job, files), strict=True):
         try:
@@ -150,10 +190,11 @@ def _for_each(
             printing.complain(f"{file}: {error}")
             failed = True
         else:
+            on_result(file, result)
             if as_text:
                 printing.say(f"{file}: {as_text(result)}")
             else:
                 printing.say_json({"file": str(file), **result})
             for warning in result.get("warnings", ()):
                 printing.complain(f"{file}: {warning}")
-    raise Exit(int(failed))
+    return failed

@@ -15,8 +15,8 @@ from kinact_server.api.errors import refuse
 from kinact_server.runtime.settings import CameraAccess
 
 _HEALTH_PATHS = ("/healthz", "/readyz")
-# The page, and its files: /dashboard/main.js, or one folder down, /dashboard/views/stage.js.
-_DASHBOARD_PATHS = re.compile(r"/|/dashboard/(\w+/)?[\w.-]+")
+# The pages, and their files: /dashboard/main.js, or one folder down, /dashboard/views/stage.js.
+_DASHBOARD_PATHS = re.compile(r"/|/workout|/dashboard/(\w+/)?[\w.-]+")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
 _MAX_QUOTED_CHARACTERS = 80
 

@@ -18,6 +18,7 @@ from kinact_server.api.routes import (
     recordings,
     sender,
     status,
+    summary,
     watcher,
 )
 from kinact_server.runtime.service import Service
@@ -37,6 +38,7 @@ def create_app(service: Service, token: str | None, allowed_origins: Collection[
     token_description = [Depends(HTTPBearer(auto_error=False))] if token else []
     app.include_router(recordings.router, dependencies=token_description)
     app.include_router(status.router, dependencies=token_description)
+    app.include_router(summary.router, dependencies=token_description)
     app.include_router(health.router)
     app.include_router(sender.router)
     app.include_router(watcher.router)

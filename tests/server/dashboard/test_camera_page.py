@@ -33,12 +33,29 @@ def open_page(server):
         yield opened
 
 
-def test_two_raises_are_counted_and_nothing_leaves_loopback(open_page, server, videos, tmp_path):
+@pytest.fixture
+def two_raises(videos, tmp_path):
+    """Chromium's options for a camera that shows them."""
     clip = videos / "side_raise_seated_left.mp4"
     raises = [picture for _, picture in pictures_of(clip, 1, 12.5, FPS)]
     nobody = [raises[0] * 0] * 20 * FPS  # until the test ends, before the file starts again
     file = write_fake_camera(tmp_path / "camera.y4m", raises + nobody, FPS)
-    page = open_page(fake_camera_options(file))
+    return fake_camera_options(file)
+
+
+def test_a_workout_is_done_in_front_of_the_camera(open_page, server, two_raises):
+    page = open_page(two_raises)
+    page.goto(f"{server.url}/workout?exercise=shoulder_abduction_left&reps=2&degrees=80")
+    page.get_by_role("button", name="Use my camera").click()
+    page.get_by_role("button", name="Skip the rest").click()
+    expect(page.locator("#totals")).to_contain_text("2 of 2")
+    expect(page.locator(".repetitions .fault")).to_have_text(["", ""])
+    eventually(lambda: not server.listing("camera"))
+    assert not page.errors
+
+
+def test_two_raises_are_counted_and_nothing_leaves_loopback(open_page, server, two_raises):
+    page = open_page(two_raises)
 
     page.get_by_role("button", name="Use my camera").click()
     expect(page.locator("#camera circle").first).to_be_visible()

@@ -41,6 +41,11 @@ async def home() -> Response:
     return await dashboard_file("index.html")
 
 
+@router.get("/workout")
+async def workout() -> Response:
+    return await dashboard_file("workout/index.html")
+
+
 @router.get("/dashboard/{name}")
 async def dashboard_file(name: str) -> Response:
     if name not in _DASHBOARD_FILES:

@@ -1,0 +1,1 @@
+"""Results as files: a summary to read, and tables to analyse."""
