@@ -1,6 +1,5 @@
 """Everything that defines a model besides its weights. It travels inside the model file."""
 
-from collections.abc import Iterable
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -123,13 +122,8 @@ class ModelConfig(Settings):
         return labels
 
     @model_validator(mode="after")
-    def _names_only_its_actions(self) -> Self:
-        named: dict[str, Iterable[str]] = {
-            "decision.continuous": self.decision.continuous,
-            "decision.actions": self.decision.actions,
-            "form": self.form,
-        }
-        for field, labels in named.items():
-            if unknown := set(labels) - set(self.labels[1:]):
-                raise ValueError(f"{field}: {min(unknown)!r} is none of the actions")
+    def _decisions_are_of_labels(self) -> Self:
+        for field in "continuous", "actions":
+            if unknown := set(getattr(self.decision, field)) - set(self.labels[1:]):
+                raise ValueError(f"decision.{field}: {min(unknown)!r} is none of the actions")
         return self
