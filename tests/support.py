@@ -158,7 +158,7 @@ class Server:
         command = [*program, command, "--port", str(port), "--device", "cpu", *map(str, arguments)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
         ready = next(text for text in self.process.stdout if "Ready at" in text)
-        self.url = re.search(r"https?://\S+", ready)[0]
+        self.link, self.url = re.search(r"(https?://[^/\s]+)\S*", ready).group(0, 1)
         self.port = int(self.url.rpartition(":")[2])
 
     def connect(self, path, via=None, **options):

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from kinact_cli.commands import doctor, files, papers, relay, replay, sensor, serving, training
+from kinact_cli.commands import (
+    doctor,
+    files,
+    papers,
+    relay,
+    replay,
+    sensor,
+    serving,
+    studio,
+    training,
+)
 from kinact_cli.printing import complain, escape_what_cannot_be_encoded, say
 from kinact_cli.progress import progress
 from kinact_core.progress import video_progress
@@ -21,6 +31,7 @@ app = typer.Typer(
 for command in (
     serving.demo,
     serving.serve,
+    studio.studio,
     sensor.capture,
     replay.replay,
     relay.relay,

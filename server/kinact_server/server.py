@@ -22,6 +22,8 @@ from kinact_server.runtime.lifecycle import Lifecycle
 from kinact_server.runtime.service import create_service
 from kinact_server.runtime.settings import MEBIBYTE, Settings
 from kinact_server.streams.demo import Demo
+from kinact_server.studio.data.folder import DataFolder
+from kinact_server.studio.studio import Studio
 
 WhenReady = Callable[[], Awaitable[None]]
 
@@ -47,6 +49,7 @@ class Server:
         directory = RedisDirectory(settings.redis_url) if settings.redis_url else None
         self._listener = listen(settings)
         self._token = choose_token(settings.token, settings.token_file, self._listener)
+        folder = DataFolder(settings.studio_folder) if settings.studio_folder else None
         self._catalogue = Catalogue(settings.models_folder, settings.default_model)
         self.device = choose_serving_device(settings.device, self._catalogue.get(None))
         self._service = create_service(
@@ -57,6 +60,12 @@ class Server:
             directory=directory,
             demo=demo,
         )
+        self._studio = None
+        if folder:
+            assert self.token, "a studio holds people's recordings"
+            self._studio = Studio(
+                folder, self._service, recipe=settings.studio_recipe, url=self.url, token=self.token
+            )
 
     @property
     def url(self) -> str:
@@ -69,6 +78,10 @@ class Server:
     @property
     def dashboard_link(self) -> str:
         return dashboard_link(self._token, self._listener)
+
+    @property
+    def studio_link(self) -> str:
+        return dashboard_link(self._token, self._listener, page="studio")
 
     @property
     def model_names(self) -> list[str]:
@@ -105,6 +118,8 @@ class Server:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            if self._studio:
+                await self._studio.close()
 
     async def _background_work(self) -> None:
         await asyncio.gather(
@@ -118,7 +133,7 @@ class Server:
         settings = self._settings
         http_protocol, socket_protocol = protocol_classes(settings.limits.idle_seconds)
         return uvicorn.Config(
-            create_app(self._service, self.token, settings.allowed_origins),
+            create_app(self._service, self.token, settings.allowed_origins, self._studio),
             loop="kinact_server.api.event_loop:new_event_loop",
             http=http_protocol,
             ws=socket_protocol,

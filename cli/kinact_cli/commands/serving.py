@@ -145,7 +145,7 @@ def serve(
             show(line)
         await server.until_stopped()
 
-    _show_start(server, show, warn)
+    show_start(server, show, warn)
     server.run(when_ready=announce)
 
 
@@ -200,16 +200,16 @@ def demo(
     async def play() -> None:
         say("\n".join([_ready_line(server), *server.token_instructions(), source_line]))
         if browser:
-            _open_browser(server.dashboard_link)
+            open_browser(server.dashboard_link)
         source = paced(controls.with_displacements(frames), speed)
         client = AsyncClient(server.url, server.token)
         await show_all(client.send(source, controls.stream))
 
-    _show_start(server, say, complain)
+    show_start(server, say, complain)
     server.run(when_ready=play)
 
 
-def _show_start(server: Server, show: Callable[[str], None], warn: Callable[[str], None]) -> None:
+def show_start(server: Server, show: Callable[[str], None], warn: Callable[[str], None]) -> None:
     device = server.device
     where = device.name
     if device.gpu_is_faulty:
@@ -223,7 +223,7 @@ def _ready_line(server: Server) -> str:
     return f"Ready at {server.url} (the dashboard; Ctrl-C stops it)"
 
 
-def _open_browser(url: str) -> None:
+def open_browser(url: str) -> None:
     import os
     import sys
     import threading

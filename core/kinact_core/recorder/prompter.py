@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from enum import StrEnum, auto
 
 from kinact_core.people.tracker import Person, PersonTracker
 from kinact_core.people.tracks import sightings_in
@@ -12,6 +13,15 @@ from kinact_core.recordings.labels import Span
 _COUNTDOWN_SECONDS = 5  # to walk into place
 _STILLNESS_WAIT_SECONDS = 3  # at most: a tremor, or a noisy sensor, never gives stillness
 _REST_SECONDS = 2  # between repetitions, and after the last
+
+
+class Cue(StrEnum):
+    """What kind of prompt it is, for a page that shows each in its own way."""
+
+    WAIT = auto()
+    COUNTDOWN = auto()
+    GO = auto()
+    REST = auto()
 
 
 class Prompter:
@@ -26,6 +36,8 @@ class Prompter:
         self.spans: list[Span] = []
         self.finished = False
         self.repetitions = repetitions
+        self.cue = Cue.WAIT
+        self.last_prompt = ""
         self._label = label
         self._longest_seconds = longest_seconds
         self._say = say
@@ -33,7 +45,6 @@ class Prompter:
         self._detectors: dict[Person, RepetitionDetector] = {}
         self._ready: list[Person] = []  # those whose rest pose is known
         self._go_at: float | None = None  # None until a countdown starts
-        self._last_prompt = ""
         self._last_t = -math.inf
 
     def push(self, frame: Frame) -> Span | None:
@@ -47,7 +58,7 @@ class Prompter:
             return None
         if not self._detectors:
             self._go_at = None
-            self._prompt("Step into the sensor's view.")
+            self._prompt(Cue.WAIT, "Step into the sensor's view.")
             return None
         self._count_down(frame.t, in_view)
         for person in in_view:
@@ -73,7 +84,7 @@ class Prompter:
         if self._go_at is None:
             self._go_at = t + _COUNTDOWN_SECONDS
             self._ready = []
-            self._prompt("Get into your starting position.")
+            self._prompt(Cue.WAIT, "Get into your starting position.")
         seconds_left = math.ceil(self._go_at - t - 1e-6)
         if not self._ready and seconds_left <= 1:
             waited_enough = seconds_left < -_STILLNESS_WAIT_SECONDS
@@ -83,11 +94,11 @@ class Prompter:
                     self._ready.append(person)
 
         if seconds_left <= 0 and self._ready:
-            self._prompt(f"Go: {self._label}, {len(self.spans) + 1} of {self.repetitions}")
+            self._prompt(Cue.GO, f"Go: {self._label}, {len(self.spans) + 1} of {self.repetitions}")
         elif seconds_left <= 0:
-            self._prompt("Hold still.")
+            self._prompt(Cue.WAIT, "Hold still.")
         elif seconds_left < _COUNTDOWN_SECONDS:
-            self._prompt(f"  {seconds_left}")
+            self._prompt(Cue.COUNTDOWN, f"  {seconds_left}")
 
     def _finished_span(self, person: Person, t: float) -> Span | None:
         detector = self._detectors[person]
@@ -100,13 +111,13 @@ class Prompter:
         got_it = f"Got it ({repetition.end - repetition.start:.1f} s)."
         if repetition.came_back:
             self._go_at = t + _REST_SECONDS
-            self._prompt(f"{got_it} Rest.")
+            self._prompt(Cue.REST, f"{got_it} Rest.")
         else:
             self._go_at = None  # a new countdown gives time to go back
-            self._prompt(f"{got_it} Time was up.")
+            self._prompt(Cue.REST, f"{got_it} Time was up.")
         return self.spans[-1]
 
-    def _prompt(self, text: str) -> None:
-        if text != self._last_prompt:
-            self._last_prompt = text
+    def _prompt(self, cue: Cue, text: str) -> None:
+        if text != self.last_prompt:
+            self.cue, self.last_prompt = cue, text
             self._say(text)

@@ -12,6 +12,7 @@ from kinact_core.recordings.tables import read_table
 from kinact_core.recordings.values import Notation, decimal_marks
 
 UNSURE = "?"  # the label of a stretch that a network sees in training, but may say anything of
+COLUMNS = ("start", "end", "label", "body")  # that kinact writes; a person may add others
 FORMULA_STARTS = ("=", "+", "-", "@", "'")
 # A Kinect's id as a spreadsheet formats it: 72057594037928243.0, or 72,057,594,037,928,243.
 _FORMATTED_ID = re.compile(r"(\d{15,}|\d{1,3}(?:[,.\s]\d{3}){5,})(?:[.,]00?)?")
@@ -65,7 +66,7 @@ def read_label_rows(path: Path) -> list[tuple[Span, dict[str, str]]]:
     labelled = [
         (
             _span(row, marks, f"{path}: line {line}"),
-            {column: cell for column, cell in row.items() if column and column not in Span._fields},
+            {column: cell for column, cell in row.items() if column and column not in COLUMNS},
         )
         for line, row in rows
     ]

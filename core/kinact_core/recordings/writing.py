@@ -12,7 +12,7 @@ from kinact_core.files import whole_file
 from kinact_core.protocol.errors import BadRequest, WriteFailed
 from kinact_core.protocol.frames import Frame, frame_message
 from kinact_core.protocol.messages import encode
-from kinact_core.recordings.labels import FORMULA_STARTS, Span
+from kinact_core.recordings.labels import COLUMNS, FORMULA_STARTS, Span
 
 _SYNC_SECONDS = 2.0  # the most that a power cut can lose
 
@@ -67,7 +67,7 @@ def frame_line(frame: Frame) -> str:
 
 def label_line(span: Span | None) -> str:
     """The header for None."""
-    row = (span or Span._fields)[: Span._fields.index("correct")]  # a recorder marks nothing
+    row = span[: len(COLUMNS)] if span else COLUMNS
     return csv_line(map(as_text, row))
 
 

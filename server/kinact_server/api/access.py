@@ -17,6 +17,7 @@ from kinact_server.runtime.settings import CameraAccess
 _HEALTH_PATHS = ("/healthz", "/readyz")
 # The pages, and their files: /dashboard/main.js, or one folder down, /dashboard/views/stage.js.
 _DASHBOARD_PATHS = re.compile(r"/|/workout|/dashboard/(\w+/)?[\w.-]+")
+_STUDIO_PAGE_PATHS = re.compile(r"/studio|/studio/page/(\w+/)?[\w.-]+")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-real-ip")
 _MAX_QUOTED_CHARACTERS = 80
 
@@ -60,8 +61,15 @@ class AccessControl:
     With no token, the server must be listening on loopback. `choose_token` sees to that.
     """
 
-    def __init__(self, app: ASGIApp, token: str | None, allowed_origins: Collection[str]) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        token: str | None,
+        allowed_origins: Collection[str],
+        is_studio: bool = False,
+    ) -> None:
         self._app = app
+        self._is_studio = is_studio
         self._token = token
         self._allowed_origins = {origin.lower().rstrip("/") for origin in allowed_origins}
 
@@ -79,7 +87,7 @@ class AccessControl:
             return
         if self._token is None:
             _check_local(connection.headers)
-        elif not _DASHBOARD_PATHS.fullmatch(path):
+        elif not (_DASHBOARD_PATHS.fullmatch(path) or _STUDIO_PAGE_PATHS.fullmatch(path)):
             _check_token(connection, self._token)
         self._check_origin(connection.headers)
 
@@ -88,9 +96,13 @@ class AccessControl:
         if origin is None:  # a program, not a web page
             return
         is_own_page = origin.partition("://")[2] == headers.get("host", "")
-        if is_own_page or origin.lower() in self._allowed_origins or is_loopback(_hostname(origin)):
+        if is_own_page:
             return
         quoted = origin[:_MAX_QUOTED_CHARACTERS]
+        if self._is_studio:
+            raise Forbidden(f"Origin: {quoted!r} is not allowed; a studio admits only its own page")
+        if origin.lower() in self._allowed_origins or is_loopback(_hostname(origin)):
+            return
         raise Forbidden(f"Origin: {quoted!r} is not allowed; `--allow-origin` admits a page")
 
 

@@ -22,9 +22,16 @@ from kinact_server.api.routes import (
     watcher,
 )
 from kinact_server.runtime.service import Service
+from kinact_server.studio.routes import activities, files, page
+from kinact_server.studio.studio import Studio
 
 
-def create_app(service: Service, token: str | None, allowed_origins: Collection[str]) -> FastAPI:
+def create_app(
+    service: Service,
+    token: str | None,
+    allowed_origins: Collection[str],
+    studio: Studio | None = None,
+) -> FastAPI:
     app = FastAPI(
         title="kinact",
         version=version("kinact"),
@@ -46,9 +53,15 @@ def create_app(service: Service, token: str | None, allowed_origins: Collection[
     app.include_router(pages.router)
     if service.demo:
         app.include_router(demo.create_router(service.demo))
+    if studio:
+        app.state.studio = studio
+        for routes in activities, files, page:
+            app.include_router(routes.router)
 
     # A request passes through these from the last to the first.
-    app.add_middleware(AccessControl, token=token, allowed_origins=allowed_origins)
+    app.add_middleware(
+        AccessControl, token=token, allowed_origins=allowed_origins, is_studio=bool(studio)
+    )
     # AccessControl decides who gets in. CORS only lets a page read its reply, or its refusal.
     app.add_middleware(
         CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["*"]

@@ -38,11 +38,11 @@ def choose_token(given: str | None, file: Path | None, listener: Listener) -> To
     return Token(_read_or_create(file), file)
 
 
-def dashboard_link(token: Token, listener: Listener) -> str:
+def dashboard_link(token: Token, listener: Listener, page: str = "") -> str:
     """The token stands after a `#`. Browsers do not send that part, so it reaches no log."""
     if token.value is None:
         return listener.url()
-    return f"{listener.url()}/#{urlencode({'token': token.value})}"
+    return f"{listener.url()}/{page}#{urlencode({'token': token.value})}"
 
 
 def token_instructions(token: Token, listener: Listener, *, for_a_log: bool = False) -> list[str]:

@@ -1,11 +1,11 @@
 """The server's side of an upload: store it, hand it to a worker, and send the reply."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
@@ -20,6 +20,8 @@ from kinact_server.jobs.replies import Job
 from kinact_server.jobs.stored_upload import StoredUpload
 from kinact_server.runtime import metrics
 from kinact_server.runtime.settings import Limits
+
+T = TypeVar("T")
 
 _REPLY_CHUNK_BYTES = 256 * 1024
 
@@ -73,20 +75,29 @@ class Uploads:
             fps=fps,
             limits=self._limits,
         )
-        await self._store_body(request, upload.body_path)
-        await _unless_client_leaves(request, self._run(job, upload, model))
+        await self.store_body(request, upload.body_path)
+        await unless_client_leaves(request, self._run(job, upload, model))
         return StreamingResponse(
             _read_in_chunks(upload.reply_path),
             headers={"Content-Length": str(upload.reply_path.stat().st_size)},
             media_type="application/json",
         )
 
+    async def in_worker(
+        self, function: Callable[..., T], *arguments: Any, model: Model | None = None
+    ) -> T:
+        """Other work for the same processes. With `model`, the process has that engine."""
+        async with self._workers.borrow() as process:
+            if model:
+                await _load_engine(process, model)
+            return await process.call(function, *arguments)
+
     async def _run(self, job: Job, upload: StoredUpload, model: Model) -> None:
         async with self._workers.borrow() as process:
             await _load_engine(process, model)
             await process.call(worker.run, job, upload, model.key)
 
-    async def _store_body(self, request: Request, path: Path) -> None:
+    async def store_body(self, request: Request, path: Path) -> None:
         declared_size = int(request.headers.get("content-length", 0))
         self._check_size(declared_size)
         chunks = request.stream()
@@ -113,7 +124,7 @@ async def _load_engine(process: WorkerProcess, model: Model) -> None:
         await process.call(worker.load_engine, model)
 
 
-async def _unless_client_leaves(request: Request, work: Coroutine[Any, Any, None]) -> None:
+async def unless_client_leaves(request: Request, work: Coroutine[Any, Any, None]) -> None:
     """Do the work, but cancel it if the client hangs up. The request's body has been read."""
     working = asyncio.create_task(work)
     leaving = asyncio.create_task(_until_disconnect(request))

@@ -27,6 +27,10 @@ def has_engine(model_key: str) -> bool:
     return model_key in _engines
 
 
+def engine(model_key: str) -> CpuEngine:
+    return _engines[model_key]
+
+
 def load_engine(model: Model) -> None:
     if len(_engines) >= _MAX_ENGINES:
         oldest = next(iter(_engines))

@@ -54,3 +54,5 @@ class Settings:
     redis_url: str | None = None
     camera_access: CameraAccess = CameraAccess.LOCAL
     limits: Limits = Limits()
+    studio_folder: Path | None = None  # makes the server a studio, which needs a token
+    studio_recipe: str | None = None

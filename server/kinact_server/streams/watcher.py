@@ -57,7 +57,7 @@ class Watcher:
     async def forward(self, send: Callable[[str], Awaitable[object]]) -> None:
         """Send each message, until cancelled. One that was still waiting for room then remains."""
         while True:
-            self._being_sent = await self._next_message()
+            self._being_sent = await self.next_message()
             await send(self._being_sent)
             self._being_sent = None
 
@@ -68,7 +68,7 @@ class Watcher:
             messages.append(self._dequeue())
         return messages
 
-    async def _next_message(self) -> str:
+    async def next_message(self) -> str:
         # Sending does not yield to other tasks, so a long backlog must do that now and then.
         if (len(self._backlog or self._queue) + 1) % _MESSAGES_PER_TURN == 0:
             await asyncio.sleep(0)

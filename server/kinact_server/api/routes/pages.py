@@ -17,14 +17,7 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
 }
-_DASHBOARD_FOLDER = Path(__file__).parents[2] / "dashboard"
-# Read once, by names such as "views/stage.js". No request ever names a path on the disk.
-_DASHBOARD_FILES = {
-    path.relative_to(_DASHBOARD_FOLDER).as_posix(): path.read_bytes()
-    for path in _DASHBOARD_FOLDER.rglob("*")
-    if path.suffix in _MEDIA_TYPES
-}
-_DASHBOARD_HEADERS = {"Content-Security-Policy": "default-src 'self'", "Cache-Control": "no-cache"}
+_PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'", "Cache-Control": "no-cache"}
 _SWAGGER_SCRIPT = "swagger-ui-bundle.js"
 _SWAGGER_STYLE = "swagger-ui.css"
 # "Try it out" sends the token that opened the page. `ui` is the page's own Swagger object.
@@ -34,6 +27,25 @@ ui.getConfigs().onComplete = () => {
   if (token) ui.preauthorizeApiKey("HTTPBearer", token.replaceAll(" ", "+"));
 };
 </script>"""
+
+
+class PageFiles:
+    """Read once, by names such as "views/stage.js". No request ever names a path on the disk."""
+
+    def __init__(self, folder: Path) -> None:
+        self._contents = {
+            path.relative_to(folder).as_posix(): path.read_bytes()
+            for path in folder.rglob("*")
+            if path.suffix in _MEDIA_TYPES
+        }
+
+    def response(self, name: str) -> Response:
+        if name not in self._contents:
+            raise HTTPException(404)
+        return Response(self._contents[name], headers=_PAGE_HEADERS, media_type=_media_type(name))
+
+
+_DASHBOARD = PageFiles(Path(__file__).parents[2] / "dashboard")
 
 
 @router.get("/")
@@ -48,11 +60,7 @@ async def workout() -> Response:
 
 @router.get("/dashboard/{name}")
 async def dashboard_file(name: str) -> Response:
-    if name not in _DASHBOARD_FILES:
-        raise HTTPException(404)
-    return Response(
-        _DASHBOARD_FILES[name], headers=_DASHBOARD_HEADERS, media_type=_media_type(name)
-    )
+    return _DASHBOARD.response(name)
 
 
 @router.get("/dashboard/{folder}/{name}")

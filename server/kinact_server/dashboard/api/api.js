@@ -25,15 +25,19 @@ function takeTokenFromLink() {
 takeTokenFromLink();
 addEventListener("hashchange", takeTokenFromLink);
 
-/** Throws an Error whose message is the server's cause, and whose `code` is its code. */
-export async function request(path, options = {}) {
+/** `fetch`, with the token. */
+export async function authorised(path, options = {}) {
   const headers = token.get() ? { Authorization: `Bearer ${token.get()}` } : {};
-  let response;
   try {
-    response = await fetch(path, { cache: "no-store", headers, ...options });
+    return await fetch(path, { cache: "no-store", headers, ...options });
   } catch {
     throw new Error(UNREACHABLE);
   }
+}
+
+/** Throws an Error whose message is the server's cause, and whose `code` is its code. */
+export async function request(path, options = {}) {
+  const response = await authorised(path, options);
   const reply = await response.json().catch(() => null);
   if (response.ok && reply) return reply;
   throw refusal(reply, response.status);

@@ -2,6 +2,7 @@
 
 const MAX_FILES = 5000;
 const HIDDEN = /^(\.|__MACOSX$)/;
+const NOTES = /(^|\/)(people\.csv|[^/]*\.(md|toml|html|pdf|png|jpe?g|safetensors|poses\.jsonl))$/i;
 const BY_NAME = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /**
@@ -12,6 +13,12 @@ const BY_NAME = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /** @param {string} path */
 export const isLabelsFile = (path) => path.toLowerCase().endsWith(".labels.csv");
+
+/**
+ * By its name. The server has the last word.
+ * @param {string} path
+ */
+export const isRecording = (path) => !isLabelsFile(path) && !NOTES.test(path);
 
 /**
  * The files of an `<input type="file">`, which is then ready for the same files again.

@@ -82,7 +82,7 @@ export class Live {
 
   /** The address names it, so that a reload never opens another patient's stream. */
   choose(name) {
-    history.replaceState(null, "", `?${new URLSearchParams({ stream: name })}`);
+    history.replaceState(null, "", `?${new URLSearchParams({ stream: name })}${location.hash}`);
     this.#disconnect();
     [this.name, this.timeline, this.#run, this.#greetedAt] = [name, null, null, performance.now()];
     this.#connect();

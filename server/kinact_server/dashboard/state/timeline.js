@@ -5,11 +5,11 @@ export const WINDOW = 20; // seconds that the charts show
 const FRESH = 0.35; // seconds for which a prediction describes the present
 
 /** How many of `items`, which are in order of `t`, are at or before `t`. */
-function countUpTo(items, t) {
+export function countUpTo(items, t, timeOf = (item) => item.t) {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (items[middle].t <= t) low = middle + 1;
+    if (timeOf(items[middle]) <= t) low = middle + 1;
     else high = middle;
   }
   return low;

@@ -1,15 +1,13 @@
 // The bar that opens recordings: which file, model and layout, with progress and cancel.
 
 import { request } from "../api/api.js";
-import { isLabelsFile } from "../api/dropped.js";
+import { isLabelsFile, isRecording } from "../api/dropped.js";
 import { Clip } from "../state/clip.js";
 import { $, percent, setText } from "./text.js";
 
 /** @import { Dropped } from "../api/dropped.js" */
 /** @import { Progress } from "../api/upload.js" */
 
-const NOTES = /(^|\/)(people\.csv|[^/]*\.(md|toml|html|pdf|png|jpe?g|safetensors))$/i;
-const PHASES = { sending: "Sending", working: "Recognising", receiving: "Loading" };
 const LABELS_HINT = "The player does not show labels files; `kinact studio` does.";
 
 /**
@@ -50,7 +48,7 @@ export class Opener {
    * @param {string} [streamModel] is taken until the user has chosen a model
    */
   async open(files, streamModel) {
-    const recordings = files.filter(({ path }) => !isLabelsFile(path) && !NOTES.test(path));
+    const recordings = files.filter(({ path }) => isRecording(path));
     const hint = files.some(({ path }) => isLabelsFile(path)) ? LABELS_HINT : "";
     if (!recordings.length) {
       if (files.length) this.#notify(`None of that is a recording. ${hint}`);
@@ -146,12 +144,14 @@ function offerModels({ models, default: usual }, wanted) {
   return models[$("#clip-model").selectedIndex];
 }
 
-/** @param {Progress} progress */
-function showProgress({ phase, share }) {
+/**
+ * In the element `#reading`.
+ * @param {Progress} progress
+ * @param {string} [working] what the server does with the file
+ */
+export function showProgress({ phase, share }, working = "Recognising") {
+  const text = { sending: "Sending", working, receiving: "Loading" }[phase];
   if (share === undefined) $("#reading progress").removeAttribute("value");
   else $("#reading progress").value = share;
-  setText(
-    $("#reading span"),
-    `${PHASES[phase]}${share === undefined ? "…" : ` ${percent(share)}`}`,
-  );
+  setText($("#reading span"), `${text}${share === undefined ? "…" : ` ${percent(share)}`}`);
 }

@@ -15,7 +15,7 @@ const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
 const TOKEN_HINT = "Use the one that the server was given. If it made its own, it named the file that holds it when it started.";
 
 /** A value that sh, cmd and PowerShell would all take as it is, or else the placeholder. */
-function option(name, value, placeholder) {
+export function option(name, value, placeholder) {
   if (/^\w[\w.:/-]*$/.test(value)) return ` --${name} ${value}`;
   return /["“”„$`\\%!\p{C}]/u.test(value) ? ` --${name} ${placeholder}` : ` --${name} "${value}"`;
 }

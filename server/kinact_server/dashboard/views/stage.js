@@ -66,7 +66,7 @@ export class Stage {
     const { timeline, t, skeleton, stale } = view;
     const latest = timeline?.people().map((person) => timeline.latest(person, t)) ?? [];
     const bodies = ((skeleton && !stale && timeline?.frameAt(t)?.bodies) || [])
-      .map((body) => ({ pose: poseOf(body), prediction: latest.find((each) => each?.body === body.id) }))
+      .map((body) => ({ id: body.id, pose: poseOf(body), prediction: latest.find((each) => each?.body === body.id) }))
       .filter(({ pose }) => pose.some(Boolean));
     this.#camera.follow(bodies.map(({ pose }) => pose.filter(Boolean)));
     const project = this.#camera.projection(surface.width, surface.height);
@@ -96,7 +96,7 @@ export class Stage {
     this.surface.line(lines.map((point) => point && project([point[0], floor, point[1]])), colours.line);
   }
 
-  #drawBody({ points, prediction }, { timeline, skeleton, person, joint: chosen }, crowd) {
+  #drawBody({ id, points, prediction }, { timeline, skeleton, person, joint: chosen, colourOf }, crowd) {
     const { surface } = this;
     const scale = points.find(Boolean)[2];
     const bones = points.flatMap((point, at) => {
@@ -104,11 +104,18 @@ export class Stage {
       while (above >= 0 && !points[above]) above = skeleton.parents[above];
       return point && above >= 0 ? [points[above], point, null] : [];
     });
+    const head = points[skeleton.joints.indexOf("Head")];
+    if (colourOf) {
+      // A plain figure, where there is no trust to show.
+      surface.line(bones, colourOf(id), 0.04 * scale);
+      if (head) surface.dot(head[0], head[1], 0.085 * head[2], colourOf(id));
+      return;
+    }
     surface.line(bones, colours.bone, 0.024 * scale);
     if (!prediction) return;
 
     const mine = prediction.person === person;
-    const top = points[skeleton.joints.indexOf("Head")] ?? points.find(Boolean);
+    const top = head ?? points.find(Boolean);
     if (crowd) {
       const style = { colour: mine ? colours.accent : colours.muted, align: "center", weight: 650, size: 1 };
       surface.text(String(prediction.person), top[0], top[1] - 0.1 * scale - 0.7 * surface.rem, style);

@@ -4,6 +4,7 @@
 import { $ } from "./text.js";
 
 export const DISTRUSTED = 0.5;
+/** @type {Record<string, any>} */
 export const colours = {};
 
 const system = matchMedia("(prefers-color-scheme: dark)");

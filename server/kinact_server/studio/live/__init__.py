@@ -1,0 +1,1 @@
+"""What the studio does with a live stream: record it, or try a model on it."""

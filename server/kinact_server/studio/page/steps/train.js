@@ -1,0 +1,262 @@
+// Step 3: train, read the verdict, and compare or restore earlier models.
+
+import { $, element, labelText, percent, setText } from "../../../dashboard/views/text.js";
+import { IDLE, needsLabels } from "../state/spans.js";
+import { button, coloured, counted, hint, onClick, rebuild, tell } from "../views/parts.js";
+import { gradeBadge, resultText, totalOf, verdictOf } from "../views/verdict.js";
+
+/** @import { Page } from "../main.js" */
+/** @import { ActionResult, Job, Model } from "../state/types.js" */
+/** @typedef {{number: number, actions: ActionResult[]}} Compared */
+
+const MIN_TAKES = 2;
+
+export class TrainStep {
+  /** @type {number | null} The model whose verdict is shown, if not the newest. */
+  #shown = null;
+  /** @type {Set<number>} */
+  #ticked = new Set();
+  /** @type {{step: string, at: number, done: number} | null} When the job's step was first seen. */
+  #stepBegan = null;
+  #page;
+
+  /** @param {Page} page */
+  constructor(page) {
+    this.#page = page;
+    onClick("#start-training", () => this.train());
+    onClick("#cancel-job", () => page.store.command("job/cancel"));
+    onClick("#compare", () => page.store.command("comparison", {}, this.#toCompare));
+  }
+
+  summary() {
+    const { status, modelInUse } = this.#page.store;
+    const { job } = status;
+    if (job?.kind === "train" && job.state === "running") return progressText(job);
+    if (job?.kind === "train" && job.state === "failed") return "Failed";
+    if (!modelInUse) return "No model yet";
+    return modelInUse.outdated ? "Takes have changed" : `Model ${modelInUse.number} in use`;
+  }
+
+  async train() {
+    const caution = $("#caution");
+    this.#shown = null;
+    await this.#page.store.command(
+      "training",
+      {},
+      {
+        mirror: $("#mirror").checked,
+        with_exercises: $("#with-exercises").checked,
+        caution: caution.value === caution.defaultValue ? null : caution.valueAsNumber,
+      },
+    );
+  }
+
+  /** The ticked models, or else the newest two. */
+  get #toCompare() {
+    const numbers = this.#page.store.models.map(({ number }) => number);
+    const ticked = numbers.filter((number) => this.#ticked.has(number));
+    return ticked.length ? ticked : numbers.slice(0, 2);
+  }
+
+  draw() {
+    const { store, viewer, theme } = this.#page;
+    const { job } = store.status;
+    const running = job?.state === "running";
+    viewer.showMessage();
+    const labels = store.labels.filter((label) => store.takesOf(label).length);
+    const scarce = labels.filter((label) => store.takesOf(label).length < MIN_TAKES);
+    rebuild($("#ingredients"), [store.version, theme], () => this.#ingredients(labels, scarce));
+    $("#start-training").disabled = running || !labels.length || scarce.length > 0;
+    setText($("#start-training"), store.models.length ? "Train again" : "Train");
+    this.#showJob(job);
+
+    const model = store.models.find(({ number }) => number === this.#shown) ?? store.models.at(0);
+    rebuild($("#verdict"), [model, theme], () => (model ? this.#verdict(model) : noVerdict()));
+    $("#models").hidden = !model;
+    rebuild($("#model-rows"), [store.models, model?.number], () =>
+      store.models.map((each) => this.#modelRow(each, each === model)),
+    );
+    $("#compare").disabled = running || store.models.length < 2;
+    const compared = job?.kind === "compare" && job.state === "done" ? job.result : null;
+    rebuild($("#comparison"), compared, () => (compared ? this.#comparison(compared) : []));
+  }
+
+  /**
+   * @param {string[]} labels
+   * @param {string[]} scarce
+   */
+  #ingredients(labels, scarce) {
+    const { store, colourOf } = this.#page;
+    if (!labels.length) return [hint("Record or label at least two takes of an action first.")];
+    const tags = [...labels, IDLE].map((label) => {
+      const name = label === IDLE ? "No action" : labelText(label);
+      const tag = element(
+        "span",
+        { className: "tag" },
+        name,
+        element("b", {}, String(store.takesOf(label).length)),
+      );
+      return coloured(tag, colourOf(label));
+    });
+    const unlabelled = store.recordings.filter(needsLabels).length;
+    const notes = [
+      scarce.length && `Record a second take of ${scarce.map(labelText).join(", ")} first.`,
+      unlabelled && `It leaves out ${counted(unlabelled, "file")} with no labels.`,
+    ];
+    const warnings = notes
+      .filter(Boolean)
+      .map((text) => element("p", { className: "warning" }, text));
+    return [element("p", { className: "tags" }, ...tags), ...warnings];
+  }
+
+  /** @param {Job | null} job */
+  #showJob(job) {
+    $("#job").hidden = job?.state !== "running";
+    $("#job-error").hidden = job?.state !== "failed";
+    if (job?.error)
+      setText(
+        $("#job-error"),
+        `${job.kind === "train" ? "Training" : "Comparing"} failed: ${job.error}`,
+      );
+    if (job?.state !== "running") return;
+    const step = `${job.started_at} ${job.step}`;
+    if (this.#stepBegan?.step !== step || !this.#stepBegan.done) {
+      this.#stepBegan = { step, at: performance.now(), done: job.done };
+    }
+    const seconds = (performance.now() - this.#stepBegan.at) / 1000;
+    const left = (seconds * (job.total - job.done)) / (job.done - this.#stepBegan.done);
+    const estimate =
+      seconds > 3 && Number.isFinite(left) ? `, about ${5 * Math.ceil(left / 5)} s left` : "";
+    setText($("#job span"), progressText(job) + estimate);
+    if (isUnderWay(job)) $("#job progress").value = job.done / job.total;
+    else $("#job progress").removeAttribute("value");
+  }
+
+  /** @param {Model} model */
+  #verdict(model) {
+    const page = this.#page;
+    const next = model.in_use
+      ? button("Try it live", () => page.go("try"), { className: "primary" })
+      : button(model.weak ? "Use it anyway" : "Use this model", () => this.#use(model));
+    next.name = "next";
+    const state = model.in_use ? "in use" : "not in use";
+    const title = element("p", { className: "eyebrow" }, `Model ${model.number}, ${state}`);
+    return [element("div", { className: "title" }, title, next), ...verdictOf(page, model)];
+  }
+
+  /** @param {Model} model */
+  async #use({ number }) {
+    const { store } = this.#page;
+    await store.command(`models/${number}/use`);
+    await store.refresh();
+    tell(`Model ${number} is in use.`);
+  }
+
+  /**
+   * @param {Model} model
+   * @param {boolean} isShown
+   */
+  #modelRow(model, isShown) {
+    const { number, scorecard } = model;
+    const tick = element("input", {
+      type: "checkbox",
+      name: `tick ${number}`,
+      checked: this.#ticked.has(number),
+      ariaLabel: `Compare model ${number}`,
+      onchange: () => (tick.checked ? this.#ticked.add(number) : this.#ticked.delete(number)),
+    });
+    const show = () => {
+      this.#shown = number;
+      this.#page.changed();
+    };
+    const when = new Date(1000 * model.trained_at).toLocaleString([], {
+      dateStyle: "short",
+      timeStyle: "short",
+    });
+    const cells = [
+      tick,
+      button(`Model ${number}`, show, { name: `show ${number}` }),
+      when,
+      scorecard ? gradeBadge(scorecard.grade) : "",
+      model.in_use
+        ? "In use"
+        : button("Use", () => this.#use(model), { ariaLabel: `Use model ${number}` }),
+    ];
+    return element(
+      "tr",
+      { className: isShown ? "shown" : "" },
+      ...cells.map((cell) => element("td", {}, cell)),
+    );
+  }
+
+  /** @param {Compared[]} compared */
+  #comparison(compared) {
+    const { store } = this.#page;
+    const tested = compared.flatMap(({ actions }) =>
+      actions.filter((each) => each.takes || each.false_events),
+    );
+    /** @type {(tag: string, title: string, cells: string[]) => HTMLElement} */
+    const row = (tag, title, cells) =>
+      element("tr", {}, element("th", {}, title), ...cells.map((cell) => element(tag, {}, cell)));
+    const rows = [...new Set(tested.map(({ label }) => label))].map((label) => {
+      const results = compared.map(({ actions }) => actions.find((each) => each.label === label));
+      return row(
+        "td",
+        labelText(label),
+        results.map((each) => (each ? resultText(each) : "Does not know it")),
+      );
+    });
+    const files = store.recordings.filter((each) => !needsLabels(each)).length;
+    const learnt = compared.map(({ number }) =>
+      store.models.find((model) => model.number === number),
+    );
+    const table = element(
+      "table",
+      {},
+      row(
+        "th",
+        "",
+        compared.map(({ number }) => `Model ${number}`),
+      ),
+      ...rows,
+      row(
+        "td",
+        "In all",
+        compared.map(({ actions }) => resultText(totalOf(actions))),
+      ),
+      row(
+        "td",
+        "Learnt from",
+        learnt.map((model) => `${model?.files_learnt ?? 0} of these ${files} files`),
+      ),
+    );
+    return [
+      element("div", { className: "scroll" }, table),
+      hint("A model does better on the files that it learnt from."),
+    ];
+  }
+}
+
+/**
+ * Between its steps, a job loads libraries or writes files.
+ * @param {Job} job
+ */
+const isUnderWay = ({ done, total }) => done < total;
+
+/** @param {Job} job */
+function progressText(job) {
+  const step = job.step.replace(/^Training.*/, "Training");
+  if (isUnderWay(job)) return `${step} ${percent(job.done / job.total)}`;
+  return step === "Training" ? "Finishing…" : "Getting ready…";
+}
+
+const noVerdict = () => [
+  element(
+    "div",
+    { className: "empty" },
+    element("h3", {}, "No model yet"),
+    hint(
+      "After training, this shows how many takes it finds, what it confuses, and what to record next.",
+    ),
+  ),
+];
