@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
-PARTS ?= network gpu serving faults breadth reading dashboard endurance
+PARTS ?= network gpu serving faults breadth reading dashboard studio endurance
 
 .PHONY: demo test lint lint-js bench
 

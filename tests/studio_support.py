@@ -4,11 +4,10 @@ import time
 
 import httpx
 
+from harness.studio import TOKEN
 from kinact_core.recordings.writing import label_line, write_frames
 from kinact_core.simulation.person import SimulatedPerson
-from support import Server, eventually, line
-
-TOKEN = "a-token-for-tests"
+from support import Server, line
 
 
 class Studio(Server):
@@ -32,10 +31,6 @@ class Studio(Server):
 
     def contents(self):
         return self.http.get("folder").json()
-
-    def finished_job(self):
-        eventually(lambda: self.status()["job"]["state"] != "running", seconds=240)
-        return self.status()["job"]
 
     def __exit__(self, *_):
         self.http.close()

@@ -77,6 +77,7 @@ async def latency(
     seconds: float,
     counts: Callable[[], bool] = lambda: True,
     watched: int = 0,
+    token: str = "",
 ) -> tuple[float, float]:
     """The median and the 99th percentile in ms, from sending a step's frame to its prediction.
 
@@ -91,7 +92,7 @@ async def latency(
     )
     address = f"ws{url[4:]}/v1/streams"
     sockets = [
-        await connect(f"{address}/{n}", compression=None, ping_interval=None)
+        await connect(f"{address}/{n}?token={token}", compression=None, ping_interval=None)
         for n in range(streams)
     ]
     if {from_json(await socket.recv())["type"] for socket in sockets} != {"hello"}:

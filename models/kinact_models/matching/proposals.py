@@ -39,9 +39,11 @@ def propose(
 def fitted_between(proposals: Iterable[Proposal], marked: Sequence[Span]) -> list[Proposal]:
     """Without those that are marked already, and with the others' edges moved out of the way."""
     fitted: list[Proposal] = []
-    for span, distance in sorted(_clear_of(proposals, marked)):
-        start, end = span.start, span.end
-        for other in [*marked, *(each.span for each in fitted[-1:])]:
+    by_start = sorted(marked, key=lambda span: span.start)
+    for span, distance in sorted(_clear_of(proposals, marked), key=lambda each: each.span.start):
+        start = max(span.start, fitted[-1].span.end) if fitted else span.start
+        end = span.end
+        for other in by_start:
             if other.start <= start < other.end:
                 start = other.end
             elif start < other.start < end:

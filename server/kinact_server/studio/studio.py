@@ -82,6 +82,7 @@ class Studio:
         """A weak model is kept, but does not take the place of one that is in use."""
         files = fingerprints(await asyncio.to_thread(list_folder, self.folder))
         self._check_free()
+        self.models.keep_outsider()
         out = self.models.new_path()
 
         def finish(result: dict[str, Any]) -> int:

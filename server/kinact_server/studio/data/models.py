@@ -31,19 +31,19 @@ class ModelHistory:
             raise BadRequest(f"there is no model {number}")
         return self._path(number)
 
-    def next_number(self) -> int:
-        return max(self.numbers(), default=0) + 1
-
     def new_path(self) -> Path:
-        return self._path(self.next_number())
+        return self._path(max(self.numbers(), default=0) + 1)
 
     def write_notes(self, model: Path, notes: dict[str, Any]) -> None:
         write_whole(model.with_suffix(".json"), json.dumps(notes).encode())
 
-    def use(self, model: Path) -> None:
-        """A model that was put there from outside, as by `kinact train`, is first kept too."""
+    def keep_outsider(self) -> None:
+        """A model that was put in use from outside, as by `kinact train`, gets a number too."""
         if self.in_use.exists() and not any(map(self._is_in_use, self.numbers())):
             write_whole(self.new_path(), self.in_use.read_bytes(), overwrite=False)
+
+    def use(self, model: Path) -> None:
+        self.keep_outsider()
         write_whole(self.in_use, model.read_bytes())
 
     def describe(self, fingerprints: dict[str, str]) -> list[dict[str, Any]]:

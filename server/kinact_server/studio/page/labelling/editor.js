@@ -1,7 +1,7 @@
 // One open recording: its spans and proposals, what is selected, and every edit that can be made.
 
 import { PlayHead } from "../state/playback.js";
-import { sharedSeconds, spanKey } from "../state/spans.js";
+import { isSame, sharedSeconds } from "../state/spans.js";
 import { History } from "./history.js";
 import { Proposals } from "./proposals.js";
 import { Zoom } from "./zoom.js";
@@ -73,9 +73,7 @@ export class Editor {
   get selected() {
     const was = this.#selected;
     if (!was) return null;
-    const same = this.spans.find(
-      (span) => span.start === was.start && spanKey(span) === spanKey(was),
-    );
+    const same = this.spans.find((span) => isSame(span, was));
     const half = (was.end - was.start) / 2;
     const successor = () => this.proposed.find((span) => sharedSeconds(span, was) > half);
     return same ?? successor() ?? null;
@@ -87,7 +85,7 @@ export class Editor {
 
   /** @param {Span} span */
   isProposal(span) {
-    return this.proposed.includes(span);
+    return !this.spans.some((each) => isSame(each, span));
   }
 
   /** The span under the play head, or else the proposal. */
@@ -122,7 +120,7 @@ export class Editor {
    * @param {Span | null} [ignored]
    */
   roomAt(t, ignored) {
-    const others = this.spans.filter((span) => span !== ignored);
+    const others = this.spans.filter((span) => !isSame(span, ignored));
     const middle = (/** @type {Span} */ span) => (span.start + span.end) / 2;
     return {
       start: others.findLast((span) => middle(span) <= t)?.end ?? this.playback.start,

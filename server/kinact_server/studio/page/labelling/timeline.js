@@ -2,7 +2,7 @@
 
 import { clockText, labelText } from "../../../dashboard/views/text.js";
 import { colours } from "../../../dashboard/views/theme.js";
-import { sharedSeconds, UNSURE } from "../state/spans.js";
+import { isSame, sharedSeconds, UNSURE } from "../state/spans.js";
 
 /** @import { Surface } from "../../../dashboard/charts/surface.js" */
 /** @import { Track } from "../state/playback.js" */
@@ -40,7 +40,7 @@ export function drawTimeline(surface, editor, draft, colourOf) {
   /** @param {number} t */
   const x = (t) => ((t - zoom.start) / zoom.length) * surface.width;
   /** @param {Span} span */
-  const isShown = (span) => span !== draft?.old && sharedSeconds(span, zoom) > 0;
+  const isShown = (span) => !isSame(span, draft?.old) && sharedSeconds(span, zoom) > 0;
   surface.clear();
   drawWhole(surface, bands.whole, editor, colourOf);
   fill(surface, 0, surface.width, bands.spans, colours.page);

@@ -26,7 +26,14 @@ export function nameFault(name) {
 }
 
 /** @param {Span} span */
-export const spanKey = ({ start, end, label, body }) => JSON.stringify([start, end, label, body]);
+const spanKey = ({ start, end, label, body }) => JSON.stringify([start, end, label, body]);
+
+/**
+ * Each reply of the server makes new objects, also in the middle of a drag.
+ * @param {Span} a
+ * @param {Span | null | undefined} b
+ */
+export const isSame = (a, b) => a.start === b?.start && spanKey(a) === spanKey(b);
 
 /**
  * @param {{start: number, end: number}} a

@@ -18,6 +18,8 @@ import { deleteRecording } from "../views/trash.js";
 
 const FILE_KEY = "kinact-studio-file";
 
+const focusTimeline = () => $("#timeline").focus({ preventScroll: true });
+
 export class LabelStep {
   /** @type {Editor | null} */
   editor = null;
@@ -42,7 +44,11 @@ export class LabelStep {
     for (const each of document.querySelectorAll("[data-keys]")) {
       const keys = each.getAttribute("data-keys") ?? "";
       each.setAttribute("title", keys);
-      each.addEventListener("click", () => this.#run(keys));
+      each.addEventListener("click", (event) => {
+        // After a click by mouse, Space and Enter are the timeline's again.
+        if (/** @type {MouseEvent} */ (event).detail) focusTimeline();
+        this.#run(keys);
+      });
     }
     for (const [keys, does] of COMMANDS) {
       $("#key-list").append(element("li", {}, element("kbd", {}, keys), does));
@@ -137,7 +143,7 @@ export class LabelStep {
     const span = this.unnamed ?? selected;
     if (span) this.editor?.replace(this.unnamed ? null : selected, { ...span, label });
     this.unnamed = null;
-    $("#timeline").focus({ preventScroll: true });
+    focusTimeline();
     this.changed();
   }
 
@@ -223,6 +229,8 @@ export class LabelStep {
       this.editor = new Editor(recording.name, playback, this.#page.store, this.changed);
       if (this.#spanToShow) this.editor.show(this.#spanToShow);
       this.#spanToShow = null;
+      $("#editor").inert = false;
+      if (!$("input:focus")?.checkVisibility()) focusTimeline();
     } catch (error) {
       if (this.#opened === opening) this.#fault = /** @type {Error} */ (error).message;
     }

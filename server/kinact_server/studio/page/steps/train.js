@@ -71,7 +71,7 @@ export class TrainStep {
     this.#showJob(job);
 
     const model = store.models.find(({ number }) => number === this.#shown) ?? store.models.at(0);
-    rebuild($("#verdict"), [model, theme], () => (model ? this.#verdict(model) : noVerdict()));
+    rebuild($("#scorecard"), [model, theme], () => (model ? this.#scorecard(model) : noVerdict()));
     $("#models").hidden = !model;
     rebuild($("#model-rows"), [store.models, model?.number], () =>
       store.models.map((each) => this.#modelRow(each, each === model)),
@@ -133,7 +133,7 @@ export class TrainStep {
   }
 
   /** @param {Model} model */
-  #verdict(model) {
+  #scorecard(model) {
     const page = this.#page;
     const next = model.in_use
       ? button("Try it live", () => page.go("try"), { className: "primary" })
