@@ -79,7 +79,9 @@ class Repetition(NamedTuple):
             ),
             "wobble": _logarithm(travelled / ways / max(size, 1)),
         }
-        ranges = moving.max(axis=0) - moving.min(axis=0)
+        # Standing up has no way back, and is judged together with the sitting down before it.
+        whole_way = self.trace if swing.returns is None else moving
+        ranges = whole_way.max(axis=0) - whole_way.min(axis=0)
         return np.concatenate([ranges, top, top - moving[0], [whole[key] for key in OF_THE_WHOLE]])
 
 

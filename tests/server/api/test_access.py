@@ -16,7 +16,7 @@ from kinact_server.streams.demo import Demo
 from support import COUNTS, Server, kinact, line, refusal, until
 
 TOKEN = 'se"cr&t/+=?'
-OPEN = {"/", "/dashboard/{name}", "/dashboard/{folder}/{name}", "/healthz", "/readyz"}
+OPEN = {"/", "/workout", "/dashboard/{name}", "/dashboard/{folder}/{name}", "/healthz", "/readyz"}
 
 
 @pytest.fixture(scope="module")

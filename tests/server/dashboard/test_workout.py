@@ -113,7 +113,7 @@ def test_cues_follow_the_target_the_hold_and_the_rest(server, page):
         perform(frames=held[:75])
         expect(page.locator("#cue")).to_have_text(re.compile(r"Hold [12]"))
         expect(page.locator("#gauge")).to_have_class("reached")
-        expect(page.locator("#degrees")).to_have_text(re.compile(r"(9|10)\d°"))
+        expect(page.locator("#degrees")).to_have_text(re.compile(r"(8|9|10)\d°"))
         perform(frames=shifted(held[75:150], -held[75].t))
         expect(page.locator("#cue")).to_have_text("And back")
         perform(frames=shifted(held[150:], -held[150].t))

@@ -1,6 +1,8 @@
 """Real raises of one arm, done worse in a known way. They are conditions, as in `conditions.py`."""
 
+from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -9,6 +11,21 @@ from kinact_core.skeleton.joints import ARM_PARTS, JOINTS, LEGS, indices
 
 BASE, TOP = indices(["SpineBase", "SpineShoulder"])
 UPPER_BODY = np.setdiff1d(range(len(JOINTS)), [*LEGS, *indices(["HipLeft", "HipRight"])])
+RAISES = ("shoulder_flexion", "shoulder_abduction")
+
+
+def correct_raises(examples):
+    """Each run of correct raises of one kind and side, cut out as a recording of its own."""
+    for example in examples:
+        for (label, correct), run in groupby(
+            example.spans, lambda span: (span.label, span.correct)
+        ):
+            if correct and label.startswith(RAISES):
+                spans = tuple(run)
+                frames = [
+                    each for each in example.frames() if spans[0].start <= each.t <= spans[-1].end
+                ]
+                yield replace(example, frames=frames.copy, spans=spans)
 
 
 class Arm:
