@@ -10,7 +10,7 @@ import httpx
 
 from support import KINACT, ROOT, Server, eventually, kinact, line, simulate
 
-PAGE = (ROOT / "docs" / "teach.md").read_text()
+PAGE = (ROOT / "docs" / "teach.md").read_text().partition("## In a terminal")[2]
 
 
 def test_from_a_recording_to_a_game(tmp_path, monkeypatch):

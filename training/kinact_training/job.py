@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from kinact_core.protocol.errors import KinactError
-from kinact_core.recordings.labels import UNSURE
+from kinact_core.protocol.scorecard import ActionResult
 from kinact_models.backends.cpu.engine import CpuEngine
 from kinact_models.store.model_file import load_model
 from kinact_training.data.folder import read_data_folder
@@ -36,17 +36,15 @@ def _train(data: str, out: str, **options: Any) -> dict[str, Any]:
     }
 
 
-def _compare(data: str, models: list[str]) -> list[dict[str, Any]]:
-    """Each model on all labelled takes. `unknown` are the actions that it does not have."""
+def _compare(data: str, models: list[str]) -> list[list[ActionResult]]:
+    """Each model on all labelled takes."""
     examples = read_data_folder(Path(data), skip_unlabelled=True)
     results = []
     for number, path in enumerate(models, 1):
         engine = CpuEngine(load_model(Path(path)))
         step = f"Trying model {number} of {len(models)}"
         outcomes = judge_all(engine, _progress(examples, step, len(examples)))
-        actions = action_results(by_label(outcomes, engine.model.config.labels[1:]))
-        unknown = {label for outcome in outcomes for label in outcome.unknown_labels} - {UNSURE}
-        results.append({"actions": actions, "unknown": sorted(unknown)})
+        results.append(action_results(by_label(outcomes, engine.model.config.labels[1:])))
     return results
 
 

@@ -87,9 +87,13 @@ class AccessControl:
             return
         if self._token is None:
             _check_local(connection.headers)
-        elif not (_DASHBOARD_PATHS.fullmatch(path) or _STUDIO_PAGE_PATHS.fullmatch(path)):
+        elif not self._is_page(path):
             _check_token(connection, self._token)
         self._check_origin(connection.headers)
+
+    def _is_page(self, path: str) -> bool:
+        is_of_studio = self._is_studio and _STUDIO_PAGE_PATHS.fullmatch(path)
+        return bool(is_of_studio or _DASHBOARD_PATHS.fullmatch(path))
 
     def _check_origin(self, headers: Headers) -> None:
         origin = headers.get("origin")

@@ -7,11 +7,13 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from kinact_core.protocol.errors import BadRequest
+from kinact_core.protocol.scorecard import ActionResult
 from kinact_models.store.model_file import DEFAULT_MODEL
 from kinact_server.runtime.service import Service
 from kinact_server.studio.data.folder import DataFolder
 from kinact_server.studio.data.listing import fingerprints, list_folder
 from kinact_server.studio.data.models import ModelHistory
+from kinact_server.studio.data.proposing import Take, choose_examples
 from kinact_server.studio.data.trash import Trash
 from kinact_server.studio.job import Job
 from kinact_server.studio.live.recording import LiveRecording, RecordingRequest
@@ -67,6 +69,11 @@ class Studio:
             "models": self.models.describe(fingerprints(entries)),
         }
 
+    async def marked_examples(self, near: str = "") -> list[Take]:
+        return await asyncio.to_thread(
+            lambda: choose_examples(self.folder, list_folder(self.folder), near)
+        )
+
     def finished_recording(self, name: str) -> Path:
         """Its path, unless it is still being written."""
         if self.recording and _is_running(self.recording) and self.recording.name == name:
@@ -106,8 +113,9 @@ class Studio:
         self._check_free()
         models = [str(self.models.path_of(number)) for number in numbers]
 
-        def finish(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
-            return [each | {"number": n} for each, n in zip(results, numbers, strict=True)]
+        def finish(results: list[list[ActionResult]]) -> list[dict[str, Any]]:
+            pairs = zip(numbers, results, strict=True)
+            return [{"number": number, "actions": actions} for number, actions in pairs]
 
         self.job = Job("compare", {"data": str(self.folder.root), "models": models}, finish)
 

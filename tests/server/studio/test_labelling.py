@@ -101,6 +101,16 @@ def test_one_marked_example_proposes_the_rest_and_it_moves_on(studio, page):
     eventually(lambda: [label for *_, label in saved(studio, "b")] == ["raise"] * 3)
 
 
+def test_a_file_can_be_marked_as_no_action_and_that_can_be_undone(studio, page):
+    write_take(studio.folder / "a.jsonl", [2.0])
+    open_labeller(page, studio)
+    page.get_by_role("button", name="Nothing happens here").click()
+    eventually((studio.folder / "a.labels.csv").exists)
+    expect(page.locator("#files")).to_contain_text("No action")
+    press(page, "Control+z")
+    eventually(lambda: not (studio.folder / "a.labels.csv").exists())
+
+
 def test_no_edit_is_lost_to_a_second_tab_a_full_disk_a_reload_or_a_crash(tmp_path, page):
     need(hasattr(psutil, "RLIMIT_FSIZE"), "limits on another process")
     write_take(tmp_path / "a.jsonl", [10.0])

@@ -93,8 +93,7 @@ def read_rows(labels_file: Path) -> list[Row]:
 def apply_edit(recording: Path, edit: Edit) -> list[Row]:
     """Returns the rows as they are now.
 
-    An empty edit says that nothing happens in the recording. Removing the last span says no such
-    thing, so the recording is then unlabelled again.
+    Removing the last row does not say that nothing happens, so the recording is unlabelled again.
     """
     path = labels_file_of(recording)
     replaced = {row.span for row in edit.remove + edit.add}

@@ -127,6 +127,7 @@ function draw() {
   setText($("#folder"), store.folder?.split("/").at(-1) ?? "");
   $("#folder").title = store.folder ?? "";
   viewer.drawHeader();
+  trainStep.watchJob();
   showTrouble();
   if (store.folder !== null) steps.get(current)?.draw();
   prompts.draw(store.error ? null : store.status.recording);

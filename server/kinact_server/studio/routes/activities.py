@@ -1,6 +1,5 @@
 """The routes that record, train, try and correct. Most reply with the studio's status."""
 
-import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body
@@ -9,8 +8,6 @@ from pydantic import BaseModel
 from kinact_core.protocol.errors import BadRequest
 from kinact_server.api.routes.shared import CurrentService
 from kinact_server.studio.data.labels import Name, name_person
-from kinact_server.studio.data.listing import list_folder
-from kinact_server.studio.data.proposing import choose_examples
 from kinact_server.studio.live import corrections
 from kinact_server.studio.live.recording import RecordingRequest
 from kinact_server.studio.routes import CurrentStudio
@@ -87,9 +84,7 @@ async def correct(
         raise BadRequest("no stream is being tried")
     frames, events = list(studio.trial.frames), list(studio.trial.events)
     if request.event is None:
-        examples = choose_examples(
-            studio.folder, await asyncio.to_thread(list_folder, studio.folder)
-        )
+        examples = await studio.marked_examples()
         correction = await service.uploads.in_worker(
             corrections.of_missed_action, frames, events, request.label, examples
         )

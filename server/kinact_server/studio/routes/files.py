@@ -20,7 +20,7 @@ from kinact_server.jobs.uploads import unless_client_leaves
 from kinact_server.studio.data import proposing, tracks
 from kinact_server.studio.data.folder import with_kept_skeletons, writing_to
 from kinact_server.studio.data.labels import Edit, Row, apply_edit, labels_file_of, read_rows
-from kinact_server.studio.data.listing import action_rows, list_folder
+from kinact_server.studio.data.listing import action_rows
 from kinact_server.studio.data.trash import Deleted
 from kinact_server.studio.routes import CurrentStudio
 
@@ -60,8 +60,7 @@ async def proposals(
             proposing.from_model, path, chosen.key, marked, model=chosen
         )
     else:
-        entries = await asyncio.to_thread(list_folder, studio.folder)
-        examples = proposing.choose_examples(studio.folder, entries, near=name)
+        examples = await studio.marked_examples(near=name)
         found = await service.uploads.in_worker(proposing.from_examples, path, examples, marked)
     return [span._asdict() | {"distance": distance} for span, distance in found]
 

@@ -1,7 +1,7 @@
 // One open recording: its spans and proposals, what is selected, and every edit that can be made.
 
 import { PlayHead } from "../state/playback.js";
-import { isSame, sharedSeconds } from "../state/spans.js";
+import { IDLE, isSame, needsLabels, sharedSeconds } from "../state/spans.js";
 import { History } from "./history.js";
 import { Proposals } from "./proposals.js";
 import { Zoom } from "./zoom.js";
@@ -46,13 +46,14 @@ export class Editor {
     return this.#store.recordings.find(({ name }) => name === this.name);
   }
 
-  /** Of the chosen body. A proposal that a span has since covered is left out. */
+  /** Of the chosen body, or of none that is known. A proposal that a span has since covered is left out. */
   get #shown() {
     const key = [this.#store.version, this.proposals.found, this.track];
     if (this.#cache?.key.every((part, at) => part === key[at])) return this.#cache;
     const { body } = this.track;
+    const bodies = new Set(this.playback.tracks.map((track) => track.body));
     /** @param {Span} span */
-    const isOwn = (span) => body === null || span.body === null || span.body === body;
+    const isOwn = (span) => span.body === body || !bodies.has(span.body);
     const spans = this.recording?.spans.filter(isOwn) ?? [];
     const proposed = this.proposals.found.filter(
       (each) => isOwn(each) && !spans.some((span) => sharedSeconds(span, each) > TOUCHING_SECONDS),
@@ -202,9 +203,12 @@ export class Editor {
 
   /** Accepts every proposal that is shown. With no span at all, nothing happens in the recording. */
   finish() {
-    if (this.proposed.length) this.#apply({ remove: [], add: this.proposed });
-    else if (this.recording && !this.recording.labelled && !this.recording.clip_label) {
-      this.#store.edit(this.name, { remove: [], add: [] });
+    const { recording, zoom, playback } = this;
+    if (this.proposed.length) {
+      this.#apply({ remove: [], add: this.proposed });
+    } else if (recording && needsLabels(recording)) {
+      const end = Math.max(playback.end, zoom.end); // a single frame has no length
+      this.#apply({ remove: [], add: [{ start: playback.start, end, label: IDLE, body: null }] });
     }
   }
 

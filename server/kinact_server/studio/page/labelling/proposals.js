@@ -11,6 +11,7 @@ export class Proposals {
   /** @type {Span[]} */
   found = [];
   isAsking = false;
+  hasAnswered = false;
   error = "";
   /** @type {Span[]} */
   #rejected = [];
@@ -44,7 +45,7 @@ export class Proposals {
     } catch (error) {
       [this.found, this.error] = [[], /** @type {Error} */ (error).message];
     }
-    this.isAsking = false;
+    [this.isAsking, this.hasAnswered] = [false, true];
     this.#changed();
   }
 

@@ -16,6 +16,7 @@ const TICK_REM = 5; // the least distance of two ticks
 const FULL_SPEED = 3; // metres a second
 const SAMPLES_PER_COLUMN = 6;
 const COLUMN_PIXELS = 2;
+const NARROW_PIXELS = 12;
 const ALLOWED_OVERLAP = 0.1; // of the shorter span, as in training
 
 /** @param {Surface} surface */
@@ -51,6 +52,17 @@ export function drawTimeline(surface, editor, draft, colourOf) {
   const draw = (span, look) => {
     const colour = colourOf(span.label);
     const isSelected = span === selected || span === draft?.span;
+    if (x(span.end) - x(span.start) < NARROW_PIXELS && !isSelected) {
+      // An hour has a thousand of them, and outlines take long to draw.
+      fill(
+        surface,
+        x(span.start),
+        x(span.end),
+        bands.spans,
+        `${colour}${look.proposed ? "44" : "bb"}`,
+      );
+      return;
+    }
     if (!look.proposed) fill(surface, x(span.start), x(span.end), bands.speed, `${colour}1c`);
     drawSpan(surface, bands.spans, span, x, { ...look, colour, isSelected });
   };
@@ -162,8 +174,7 @@ function drawRuler(surface, band, { playback, zoom }, x) {
  */
 function drawSpeed({ pen, width }, { top, bottom }, track, { start, length }) {
   const { speeds, times } = track;
-  pen.beginPath();
-  pen.moveTo(0, bottom);
+  pen.fillStyle = `${colours.bone}77`;
   let first = track.framesUpTo(start);
   for (let column = 0; column <= width + COLUMN_PIXELS; column += COLUMN_PIXELS) {
     const t = start + (column / width) * length;
@@ -171,12 +182,10 @@ function drawSpeed({ pen, width }, { top, bottom }, track, { start, length }) {
     let speed = t - times[end - 1] < 1 ? speeds[end - 1] : 0;
     const stride = Math.ceil((end - first) / SAMPLES_PER_COLUMN);
     for (let frame = first; frame < end; frame += stride) speed = Math.max(speed, speeds[frame]);
-    pen.lineTo(column, bottom - Math.sqrt(Math.min(speed / FULL_SPEED, 1)) * (bottom - top));
+    const height = Math.sqrt(Math.min(speed / FULL_SPEED, 1)) * (bottom - top);
+    pen.fillRect(column - COLUMN_PIXELS, bottom - height, COLUMN_PIXELS, height);
     first = end;
   }
-  pen.lineTo(width + COLUMN_PIXELS, bottom);
-  pen.fillStyle = `${colours.bone}77`;
-  pen.fill();
 }
 
 /**

@@ -64,7 +64,8 @@ export function showProposalSources(models) {
 }
 
 /** @param {Editor} editor */
-function finishText({ proposed, recording }) {
+function finishText({ proposed, proposals, recording }) {
+  if (!proposals.hasAnswered) return "Looking…";
   if (proposed.length) return `Accept ${proposed.length} and go on`;
   return recording && needsLabels(recording) ? "Nothing happens here" : "Next file";
 }

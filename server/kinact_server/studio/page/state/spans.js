@@ -62,7 +62,7 @@ export function edited(recording, edit) {
  */
 export function withSpans(recording, spans, edit) {
   const labelled = spans.length > 0 || edit.remove.length === 0;
-  const sorted = spans.toSorted((a, b) => a.start - b.start);
+  const sorted = spans.filter(({ label }) => label !== IDLE).sort((a, b) => a.start - b.start);
   return { ...recording, spans: sorted, labelled, clip_label: null };
 }
 

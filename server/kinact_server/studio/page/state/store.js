@@ -36,6 +36,8 @@ export class Store {
   #saved = [];
   /** @type {Map<string, string>} Spellings by key, in the order of their first appearance. */
   #labels = new Map();
+  /** @type {Map<string, number>} By spelling; a timeline asks for thousands in each picture. */
+  #places = new Map();
   #revision = "";
   #requests = 0; // a reply that a later request or a saved edit has overtaken is of no use
   #commands = 0;
@@ -81,7 +83,9 @@ export class Store {
 
   /** @param {string} label */
   labelIndex(label) {
-    return [...this.#labels.keys()].indexOf(labelKey(label));
+    const index = this.#places.get(label) ?? [...this.#labels.keys()].indexOf(labelKey(label));
+    if (index >= 0) this.#places.set(label, index);
+    return index;
   }
 
   /**

@@ -74,10 +74,11 @@ export class LabelStep {
     return this.#label || (this.#page.store.labels[0] ?? "");
   }
 
-  /** Not while the first proposals are on their way: their actions would be taught as none. */
+  /** Not while proposals are on their way: their actions would be taught as none. */
   get canFinish() {
     const { editor } = this;
-    return editor !== null && (!editor.proposals.isAsking || editor.proposed.length > 0);
+    if (!editor?.proposals.hasAnswered) return false;
+    return !editor.proposals.isAsking || editor.proposed.length > 0;
   }
 
   summary() {
@@ -150,6 +151,8 @@ export class LabelStep {
   /** @param {KeyboardEvent} event */
   onKey(event) {
     const keys = keysOf(event);
+    // These also lead away from a file that cannot be opened.
+    if (!this.editor && ["N", "P"].includes(keys)) this.openNeighbour(keys === "N" ? 1 : -1);
     const label = this.#page.store.labels.slice(0, NUMBERED_LABELS)[Number(keys) - 1];
     if (label) this.useLabel(label);
     return Boolean(label) || this.#run(keys);
@@ -206,7 +209,8 @@ export class LabelStep {
     }
     const source = $("#propose-from").value;
     const draft = this.#pointer.draft ?? (this.unnamed && { old: null, span: this.unnamed });
-    if (!store.unsavedEdits && !draft) {
+    const isSaving = store.unsavedEdits > 0 && !store.outbox?.failure;
+    if (!isSaving && !draft) {
       editor.proposals.update(source, source === "examples" ? store.version : editor.spans.length);
     }
     const label = editor.atHead?.label ?? IDLE;

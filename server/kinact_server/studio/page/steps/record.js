@@ -76,10 +76,12 @@ export class RecordStep {
 
   draw() {
     const { store, viewer } = this.#page;
-    if (store.status.recording?.running) this.#playing = null;
+    const isRecording = store.status.recording?.running;
+    if (isRecording) this.#playing = null;
     $("#take-bar").hidden = !this.#playing;
     if (this.#playing) this.#drawTake(this.#playing);
     else viewer.showLive(false);
+    if (isRecording) return; // the prompts cover the rest
 
     const key = [store.version, this.#page.theme, [...this.#unfolded], Boolean(viewer.parents)];
     rebuild($("#actions"), key, () => {

@@ -2,12 +2,12 @@
 
 import { $, element, labelText, percent, setText } from "../../../dashboard/views/text.js";
 import { IDLE, needsLabels } from "../state/spans.js";
+import { comparisonOf } from "../views/comparison.js";
 import { button, coloured, counted, hint, onClick, rebuild, tell } from "../views/parts.js";
-import { gradeBadge, resultText, totalOf, verdictOf } from "../views/verdict.js";
+import { gradeBadge, verdictOf } from "../views/verdict.js";
 
 /** @import { Page } from "../main.js" */
-/** @import { ActionResult, Job, Model } from "../state/types.js" */
-/** @typedef {{number: number, actions: ActionResult[]}} Compared */
+/** @import { Job, Model } from "../state/types.js" */
 
 const MIN_TAKES = 2;
 
@@ -18,6 +18,7 @@ export class TrainStep {
   #ticked = new Set();
   /** @type {{step: string, at: number, done: number} | null} When the job's step was first seen. */
   #stepBegan = null;
+  #awaited = false; // a training was seen to run, and its end has not been told
   #page;
 
   /** @param {Page} page */
@@ -35,6 +36,23 @@ export class TrainStep {
     if (job?.kind === "train" && job.state === "failed") return "Failed";
     if (!modelInUse) return "No model yet";
     return modelInUse.outdated ? "Takes have changed" : `Model ${modelInUse.number} in use`;
+  }
+
+  /** From another step, tell how a training has ended. */
+  watchJob() {
+    const { store, go } = this.#page;
+    const { job } = store.status;
+    if (job?.state === "running") this.#awaited = job.kind === "train";
+    const model = store.models.find(({ number }) => number === job?.result);
+    if (!this.#awaited || !(model || job?.state === "failed")) return;
+    this.#awaited = false;
+    if (document.body.dataset.step === "train") return;
+    const outcome = model?.in_use ? "is in use" : "is weak, so the one before stays in use";
+    const text = model ? `Model ${model.number} ${outcome}.` : "Training failed.";
+    tell(
+      text,
+      button("Show", () => go("train")),
+    );
   }
 
   async train() {
@@ -78,7 +96,7 @@ export class TrainStep {
     );
     $("#compare").disabled = running || store.models.length < 2;
     const compared = job?.kind === "compare" && job.state === "done" ? job.result : null;
-    rebuild($("#comparison"), compared, () => (compared ? this.#comparison(compared) : []));
+    rebuild($("#comparison"), compared, () => (compared ? comparisonOf(store, compared) : []));
   }
 
   /**
@@ -187,53 +205,6 @@ export class TrainStep {
       { className: isShown ? "shown" : "" },
       ...cells.map((cell) => element("td", {}, cell)),
     );
-  }
-
-  /** @param {Compared[]} compared */
-  #comparison(compared) {
-    const { store } = this.#page;
-    const tested = compared.flatMap(({ actions }) =>
-      actions.filter((each) => each.takes || each.false_events),
-    );
-    /** @type {(tag: string, title: string, cells: string[]) => HTMLElement} */
-    const row = (tag, title, cells) =>
-      element("tr", {}, element("th", {}, title), ...cells.map((cell) => element(tag, {}, cell)));
-    const rows = [...new Set(tested.map(({ label }) => label))].map((label) => {
-      const results = compared.map(({ actions }) => actions.find((each) => each.label === label));
-      return row(
-        "td",
-        labelText(label),
-        results.map((each) => (each ? resultText(each) : "Does not know it")),
-      );
-    });
-    const files = store.recordings.filter((each) => !needsLabels(each)).length;
-    const learnt = compared.map(({ number }) =>
-      store.models.find((model) => model.number === number),
-    );
-    const table = element(
-      "table",
-      {},
-      row(
-        "th",
-        "",
-        compared.map(({ number }) => `Model ${number}`),
-      ),
-      ...rows,
-      row(
-        "td",
-        "In all",
-        compared.map(({ actions }) => resultText(totalOf(actions))),
-      ),
-      row(
-        "td",
-        "Learnt from",
-        learnt.map((model) => `${model?.files_learnt ?? 0} of these ${files} files`),
-      ),
-    );
-    return [
-      element("div", { className: "scroll" }, table),
-      hint("A model does better on the files that it learnt from."),
-    ];
   }
 }
 

@@ -22,6 +22,7 @@ import { TRIAL_STREAM } from "../views/viewer.js";
 const MODEL = "mine";
 const LINGER_SECONDS = 1; // an action's name stays this long after its end
 const CORRECTABLE_SECONDS = 55; // the server keeps 60
+const RETRY_MS = 3000;
 const LISTED_EVENTS = 4;
 
 export class TryStep {
@@ -33,6 +34,7 @@ export class TryStep {
   #timeline = null;
   /** @type {string | undefined} */
   #askedFor;
+  #askedAt = 0;
   #snippet = "Python";
   #page;
 
@@ -94,9 +96,10 @@ export class TryStep {
    */
   #follow(source) {
     const { store } = this.#page;
-    if (store.error) this.#askedFor = undefined; // the server may have started again
-    if (!source || store.error || source === this.#askedFor) return;
-    this.#askedFor = source;
+    // A server that has started again has no trial.
+    const isForgotten = !store.status.trial_source && performance.now() > this.#askedAt + RETRY_MS;
+    if (!source || store.error || (source === this.#askedFor && !isForgotten)) return;
+    [this.#askedFor, this.#askedAt] = [source, performance.now()];
     attempt(() => store.command("trial", { stream: source }));
   }
 

@@ -25,9 +25,7 @@ export class Prompts {
   draw(recording) {
     const running = Boolean(recording?.running);
     document.body.classList.toggle("recording", running);
-    for (const behind of document.querySelectorAll("header, .step")) {
-      /** @type {HTMLElement} */ (behind).inert = running;
-    }
+    $("header").inert = $("#record-panel").inert = running;
     if (recording && running) this.#show(recording);
     if (running && !this.#wasRunning) $("#stop").focus();
     if (recording && !running && this.#wasRunning) {
