@@ -14,8 +14,8 @@ from kinact_core.simulation.person import SimulatedPerson
 
 DOCS = Path(__file__).parent
 ACTIONS = {
-    "wing": "shoulder_abduction_right",
-    "curl": "elbow_flexion_left",
+    "wing": "shoulder_abduction_left",
+    "curl": "elbow_flexion_right",
     "reach": "shoulder_forward_elevation",
 }
 
@@ -27,7 +27,7 @@ def fill(folder: Path) -> None:
         spans = [span._replace(label=name) for span in person.spans]
         (folder / f"{name}.labels.csv").write_text("".join(map(label_line, [None, *spans])))
     wing, curl, reach = ACTIONS.values()
-    script = [1.0, curl, 0.5, wing, 1.0, "clap", 1.0, reach, 0.5, wing, 0.5, curl, 1.0]
+    script = [1.0, curl, 0.5, wing, 1.0, "kick", 1.0, reach, 0.5, wing, 0.5, curl, 1.0]
     for seed, day in enumerate(["monday", "tuesday"], start=10):
         write_frames(folder / f"{day}.jsonl", SimulatedPerson(seed).perform(script))
 

@@ -38,21 +38,28 @@ def test_two_gestures_are_recorded_trained_tried_and_corrected(data, page, tmp_p
         page.get_by_role("button", name="That was wrong").first.click()
         page.get_by_role("button", name="No action").click()
         expect(page.locator("#message")).to_contain_text("Saved as idle/correction.jsonl")
-        [last] = user.repetitions(takes, "107_18_0_1_1_stand", "elbow_flexion_right")[-1:]
-        sensor.send([last[0]] * 30)
+
+        for path in takes.glob("102_18_7_1_1_stand.*"):  # an action that it is sure to miss
+            shutil.copy(path, folder)
+        expect(page.locator("#steps")).to_contain_text("3 actions")
+        tap = user.repetitions(takes, "107_18_7_1_1_stand", "side_tap_right")[1]
+        sensor.send([tap[0]] * 60)
         began = sensor.t
-        sensor.send([last[0] + 0.35 * (pose - last[0]) for pose in last] + [last[0]] * 30)
-        press_missed(page, "Curl")
-        [span] = read_labels(folder / "curl-correction.labels.csv")
-        assert began - 0.5 < span.start < span.end < sensor.t - 0.5
+        sensor.send(tap + [tap[-1]] * 60)
+        page.get_by_role("button", name="You missed one").click()
+        page.get_by_role("button", name="Side tap right").click()
+        expect(page.locator("#message")).to_contain_text("Saved as side_tap_right-correction")
+        [span] = read_labels(folder / "side_tap_right-correction.labels.csv")
+        assert began - 1 < span.start < span.end < sensor.t - 1
         expect(page.locator("#outdated")).to_be_visible()
-        assert len(read_data_folder(folder)) == 4
+        assert len(read_data_folder(folder)) == 5
 
         code = page.locator("#snippets pre").inner_text()
         with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as program:
             try:
                 eventually(lambda: watchers_of_trial(studio) == 2)
-                sensor.send(last + [last[0]] * 30)
+                curl = user.repetitions(takes, "102_18_0_1_1_stand", "elbow_flexion_right")[0]
+                sensor.send([curl[0]] * 60 + curl + [curl[-1]] * 30)
                 assert program.stdout.readline().endswith(b"did it!\n")
             finally:
                 program.kill()
@@ -64,12 +71,6 @@ def test_two_gestures_are_recorded_trained_tried_and_corrected(data, page, tmp_p
         expect(page.locator("#message")).to_contain_text("Model 1 is in use")
         assert (folder / "mine.safetensors").read_bytes() == find_model("exercise").read_bytes()
         assert page.errors == []
-
-
-def press_missed(page, action):
-    page.get_by_role("button", name="You missed one").click()
-    page.locator("#choices").get_by_role("button", name=action).click()
-    expect(page.locator("#message")).to_contain_text(f"Saved as {action.lower()}-correction")
 
 
 def watchers_of_trial(studio):

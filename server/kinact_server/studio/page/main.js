@@ -3,7 +3,7 @@
 import { token } from "../../dashboard/api/api.js";
 import { $, setText } from "../../dashboard/views/text.js";
 import { colours, startTheme } from "../../dashboard/views/theme.js";
-import { Store } from "./state/store.js";
+import { MODEL_NAME, Store } from "./state/store.js";
 import { LabelStep } from "./steps/label.js";
 import { IDLE_SECONDS, RecordStep } from "./steps/record.js";
 import { TrainStep } from "./steps/train.js";
@@ -38,6 +38,12 @@ export class Page {
 
   get theme() {
     return document.documentElement.dataset.theme;
+  }
+
+  /** The server's list is from when the page opened, perhaps before the first training. */
+  get modelNames() {
+    const own = this.store.modelInUse ? [MODEL_NAME] : [];
+    return [...new Set([...own, ...this.viewer.modelNames])];
   }
 
   /** @returns {string | null} Who is in front of the sensor, if that was said. */

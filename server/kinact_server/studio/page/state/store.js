@@ -8,6 +8,7 @@ import { actionsOf, edited, IDLE, labelKey, UNSURE, withSpans } from "./spans.js
 /** @import { Action } from "./spans.js" */
 /** @import { Edit, Model, Recording, Span, Status } from "./types.js" */
 
+export const MODEL_NAME = "mine"; // under which the model in use is served
 const FOLDER_MS = 2000;
 const STATUS_MS = 500;
 const RECORDING_STATUS_MS = 100; // the prompts come this way

@@ -180,7 +180,7 @@ export class LabelStep {
     if (!recording) this.editor = null;
     showFiles(store, this.#name, (name) => this.open(name));
     if (isNew) revealCurrentFile();
-    showProposalSources(viewer.modelNames);
+    showProposalSources(this.#page.modelNames);
     setText($("#file-name"), recording?.name ?? "");
     setText($("#saved"), store.unsavedEdits ? "Not saved yet" : "Saved");
     $("#delete-file").disabled = !recording;

@@ -3,6 +3,7 @@
 import { $, element, labelText, percent, setText } from "../../../dashboard/views/text.js";
 import { post } from "../state/api.js";
 import { IDLE, labelKey } from "../state/spans.js";
+import { MODEL_NAME } from "../state/store.js";
 import {
   attempt,
   button,
@@ -19,7 +20,6 @@ import { TRIAL_STREAM } from "../views/viewer.js";
 /** @import { Page } from "../main.js" */
 /** @typedef {{id: number, label: string, person: number, confidence: number, end?: number}} Heard */
 
-const MODEL = "mine";
 const LINGER_SECONDS = 1; // an action's name stays this long after its end
 const CORRECTABLE_SECONDS = 55; // the server keeps 60
 const RETRY_MS = 3000;
@@ -66,7 +66,7 @@ export class TryStep {
 
   draw() {
     const { store, viewer, go } = this.#page;
-    const hasModel = viewer.modelNames.includes(MODEL) || Boolean(store.modelInUse);
+    const hasModel = this.#page.modelNames.includes(MODEL_NAME);
     $("#try-panel").hidden = $("#use-it").hidden = !hasModel;
     if (!hasModel) {
       setText($("#announced"), "");
