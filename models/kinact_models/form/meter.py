@@ -13,11 +13,12 @@ from kinact_core.skeleton.joints import Floats
 from kinact_models.form.judging import Judge
 from kinact_models.form.main_angle import choose_main_angle
 from kinact_models.form.repetition import Repetition
-from kinact_models.form.trace import Tracer, is_noisy, smoothed
+from kinact_models.form.trace import Tracer, bridged, is_noisy, smoothed
 from kinact_models.store.model_file import Model
 
 _MARGIN_SECONDS = 0.5  # a repetition's rest is looked for this far before and after its event
 _LONGEST_SECONDS = 120  # of a longer action, only this much at its end is measured
+_HIDDEN_SECONDS = 0.5  # a peak is unknown if it is hidden for this long, and seen for less
 _COLUMN_OF = {angle: column for column, angle in enumerate(ANGLES)}
 
 
@@ -62,7 +63,8 @@ class Meter:
         return None if math.isnan(degrees) else round(degrees, 1)
 
     def measures(self, label: str, start: float, end: float) -> Measures:
-        trace, inside = self._trace(start, end)
+        angles, inside = self._angles(start, end)
+        trace = bridged(angles)
         if noisy := is_noisy(trace):
             trace = smoothed(trace)
         form = self._config.form.get(label)
@@ -75,7 +77,7 @@ class Meter:
             return no_measures()
         measures = no_measures(angle=main[0])
         repetition = Repetition.of(trace, self._config.rate_hz, *main, peak_within=inside)
-        if repetition is None:
+        if repetition is None or self._peak_was_hidden(repetition, angles):
             return measures
 
         measures["rest_degrees"] = round(repetition.swing.rest, 1)
@@ -92,15 +94,23 @@ class Meter:
             measures["quality"] = _rounded(judge.quality(statistics, len(faults)), 4)
         return measures
 
-    def _trace(self, start: float, end: float) -> tuple[Floats, slice]:
-        """With its margins, and which steps of it are within them. Earlier steps are forgotten."""
+    def _peak_was_hidden(self, repetition: Repetition, angles: Floats) -> bool:
+        """An arm that left the picture on its way up may have gone anywhere."""
+        unseen = np.isnan(angles[:, _COLUMN_OF[repetition.angle]]).tolist()
+        steps = round(_HIDDEN_SECONDS * self._config.rate_hz)
+        first, end = math.ceil(repetition.swing.arrives), int(repetition.swing.turns_back) + 1
+        around = unseen[max(first - steps, 0) : end + steps]
+        return bool(sum(around) >= steps > unseen[first:end].count(False))
+
+    def _angles(self, start: float, end: float) -> tuple[Floats, slice]:
+        """With the margins, and which of their steps are the event's. Earlier steps are forgotten."""
         while len(self._steps) > 1 and self._steps[0][0] < start - _MARGIN_SECONDS:
             self._steps.popleft()
         times, poses, trust = zip(*self._steps, strict=True)
         count = max(bisect_right(times, end + _MARGIN_SECONDS), 1)
         first = min(bisect_left(times, start), count - 1)
         inside = slice(first, max(bisect_right(times, end), first + 1))
-        return self._tools.tracer.trace(np.array(poses[:count]), trust[:count]), inside
+        return self._tools.tracer.angles(np.array(poses[:count]), trust[:count]), inside
 
 
 def _rounded(value: float | None, digits: int) -> float | None:

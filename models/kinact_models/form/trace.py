@@ -34,19 +34,20 @@ class Tracer:
             angles[glitches @ self._uses > 0] = np.nan
         return angles
 
-    def trace(self, poses: Floats, trust: Sequence[list[float]]) -> Floats:
-        """The same, with the gaps bridged. An angle that is seen too seldom is NaN throughout."""
-        angles = self.angles(poses, trust)
-        unseen = np.isnan(angles)
-        for column in np.flatnonzero(unseen.any(axis=0) != unseen.all(axis=0)):
-            steps = np.flatnonzero(~unseen[:, column])
-            if len(steps) < _LEAST_SEEN_SHARE * len(angles):
-                angles[:, column] = np.nan
-            else:
-                angles[:, column] = np.interp(np.arange(len(angles)), steps, angles[steps, column])
-        # From the first step, so that it does not jump by 360 for someone who faces away.
-        angles[:, _TURN] = (angles[:, _TURN] - angles[0, _TURN] + 180) % 360 - 180
-        return angles
+
+def bridged(angles: Floats) -> Floats:
+    """The *trace*: these angles without gaps. One that is seen too seldom is NaN throughout."""
+    angles = angles.copy()
+    unseen = np.isnan(angles)
+    for column in np.flatnonzero(unseen.any(axis=0) != unseen.all(axis=0)):
+        steps = np.flatnonzero(~unseen[:, column])
+        if len(steps) < _LEAST_SEEN_SHARE * len(angles):
+            angles[:, column] = np.nan
+        else:
+            angles[:, column] = np.interp(np.arange(len(angles)), steps, angles[steps, column])
+    # From the first step, so that it does not jump by 360 for someone who faces away.
+    angles[:, _TURN] = (angles[:, _TURN] - angles[0, _TURN] + 180) % 360 - 180
+    return angles
 
 
 def is_noisy(trace: Floats) -> bool:

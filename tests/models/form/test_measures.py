@@ -9,7 +9,7 @@ from harness.conditions import changed_by, poor_depth
 from harness.form.alterations import ALTERATIONS, correct_raises, small
 from kinact_core.protocol.frames import Body, Frame
 from kinact_core.protocol.messages import no_measures
-from kinact_core.skeleton.joints import JOINTS, LEGS
+from kinact_core.skeleton.joints import JOINTS, LEGS, indices
 from kinact_models.backends.cpu.engine import CpuEngine
 from kinact_models.form.meter import Meter
 from kinact_models.recognition.offline import detect
@@ -78,6 +78,13 @@ def test_a_glitch_at_the_top_is_no_record(engine):
     [true], [measured] = measures_of(engine, frames), measures_of(engine, glitching)
     assert true["peak_degrees"] - 8 < measured["peak_degrees"] <= true["peak_degrees"]
     assert measured["faults"] == []
+
+
+def test_a_peak_that_was_out_of_view_is_null_and_no_small_range(engine):
+    frames = clean(RAISE)
+    middle, arm = frames[-1].t / 2, indices(["ElbowRight", "WristRight", "HandRight"])
+    hidden = with_joints_moved(frames, arm, np.nan, middle - 0.5, middle + 0.5)
+    assert measures_of(engine, hidden) == [no_measures("shoulder_right")]
 
 
 def test_what_the_source_lacks_is_null_and_the_rest_stays(engine):

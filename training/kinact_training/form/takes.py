@@ -10,7 +10,7 @@ from kinact_core.skeleton.resampling import at_frames
 from kinact_core.skeleton.stillness import RATE_HZ
 from kinact_models.backends.cpu.engine import MAX_BATCH, CpuEngine
 from kinact_models.backends.engine import Request
-from kinact_models.form.trace import Tracer
+from kinact_models.form.trace import Tracer, bridged
 from kinact_models.store.model_file import Model
 from kinact_training.data.segments import Segment, by_action
 from kinact_training.data.sides import mirrored_labels
@@ -47,7 +47,7 @@ def traced_takes(
         chosen = real[label] or composed[label]
         trusts = _trusts(engine, [poses for _, poses in chosen])
         traced[label] = [
-            TracedTake(tracer.trace(poses, trust), take.correct is not False, take.person)
+            TracedTake(bridged(tracer.angles(poses, trust)), take.correct is not False, take.person)
             for (take, poses), trust in zip(chosen, trusts, strict=True)
         ]
     return traced
