@@ -103,7 +103,7 @@ class Meter:
         return bool(sum(around) >= steps > unseen[first:end].count(False))
 
     def _angles(self, start: float, end: float) -> tuple[Floats, slice]:
-        """With the margins, and which of their steps are the event's. Earlier steps are forgotten."""
+        """With the margins, and which steps are the event's. Earlier ones are forgotten."""
         while len(self._steps) > 1 and self._steps[0][0] < start - _MARGIN_SECONDS:
             self._steps.popleft()
         times, poses, trust = zip(*self._steps, strict=True)
