@@ -4,8 +4,9 @@ import psutil
 from playwright.sync_api import expect
 
 from kinact_core.recordings.labels import read_labels
+from kinact_core.recordings.writing import write_frames
 from studio_support import Studio, write_take
-from support import drop_files, eventually, need
+from support import drop_files, eventually, need, simulate, together
 
 HTML = "=<img src=x onerror=alert(1)>"
 SCRIPT = [1.0, "raise", 1.0, "raise", 1.0, "clap", 1.0, "raise", 1.0]
@@ -99,6 +100,18 @@ def test_one_marked_example_proposes_the_rest_and_it_moves_on(studio, page):
     page.get_by_role("button", name="Accept 3 and go on").click()
     expect(page.locator("#message")).to_contain_text("Every file is labelled")
     eventually(lambda: [label for *_, label in saved(studio, "b")] == ["raise"] * 3)
+
+
+def test_each_body_has_its_turn_before_the_next_file(studio, page):
+    write_take(studio.folder / "example.jsonl", SCRIPT[:3], labelled=slice(None))
+    other = simulate([3.0, "raise", 9.0], body="b", position=(1.2, 0, 3))
+    write_frames(studio.folder / "a.jsonl", together(simulate(SCRIPT[:5], body="a"), other))
+    open_labeller(page, studio)
+    page.get_by_role("button", name="Accept 2 and go on").click()
+    expect(page.locator("#whose")).to_have_value("b")
+    page.get_by_role("button", name="Accept 1 and go on").click()
+    eventually(lambda: len(saved(studio)) == 3)
+    assert [span.body for span in read_labels(studio.folder / "a.labels.csv")] == ["a", "b", "a"]
 
 
 def test_a_file_can_be_marked_as_no_action_and_that_can_be_undone(studio, page):

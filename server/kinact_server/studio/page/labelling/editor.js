@@ -212,6 +212,16 @@ export class Editor {
     }
   }
 
+  /** Go to a later body that has proposals. Returns whether there is one. */
+  chooseNextBody() {
+    const { tracks } = this.playback;
+    const next = tracks
+      .slice(tracks.indexOf(this.track) + 1)
+      .find(({ body }) => this.proposals.found.some((span) => span.body === body));
+    this.track = next ?? this.track;
+    return Boolean(next);
+  }
+
   /** @param {"undo" | "redo"} direction */
   step(direction) {
     const edit = this.history.take(this.name, direction);

@@ -47,6 +47,7 @@ export function showToolbar(page, step, editor) {
   const bodies = playback.tracks.map(({ body }) => body ?? "");
   $("#whose").parentElement.hidden = bodies.length < 2;
   rebuild($("#whose"), [editor.name, bodies], () => bodies.map((body) => new Option(body)));
+  $("#whose").selectedIndex = playback.tracks.indexOf(editor.track);
 }
 
 /** @param {string[]} models */

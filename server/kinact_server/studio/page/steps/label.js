@@ -109,11 +109,12 @@ export class LabelStep {
     if (next) this.open(next.name);
   }
 
-  /** Go on to the next file that needs labels. If this one had them, simply to the next. */
+  /** Go on to the next body with proposals, or else to the next file, first to an unlabelled one. */
   finish() {
     const recording = this.editor?.recording;
     if (!recording || !this.canFinish) return;
     this.editor?.finish();
+    if (this.editor?.chooseNextBody()) return;
     const { recordings } = this.#page.store;
     const at = recordings.findIndex(({ name }) => name === recording.name);
     const later = recordings.slice(at + 1);
