@@ -22,6 +22,7 @@ export class Opener {
   #files = [];
   /** @type {string | undefined} */
   #chosenModel;
+  #shownPath = "";
   #reading = new AbortController();
   #show;
   #notify;
@@ -73,6 +74,7 @@ export class Opener {
     this.#reading.abort();
     $("#opened").hidden = true;
     this.#notify(null);
+    this.#shownPath = "";
     this.#show(null);
   }
 
@@ -107,10 +109,10 @@ export class Opener {
         ? `${path} may be misread: ${clip.warnings.join(". ")}`
         : "";
       this.#notify([misread, hint].filter(Boolean).join(". "));
+      this.#shownPath = path;
       this.#show(clip);
     } catch (error) {
       if (signal.aborted) return;
-      this.#show(null);
       this.#explain(path, /** @type {Error} */ (error));
     }
     $("#reading").hidden = true;
@@ -122,12 +124,15 @@ export class Opener {
    */
   #explain(path, error) {
     const layouts = layoutsNamedIn(error);
+    const still = this.#shownPath && `. The player still shows ${this.#shownPath}.`;
     if (layouts.length) {
       this.#offerLayouts(layouts);
-      this.#notify(`${path} can be read in ${layouts.length} ways. Choose its layout.`);
+      this.#notify(
+        `${path} can be read in ${layouts.length} ways. Choose its layout${still || "."}`,
+      );
       $("#clip-layout").focus();
     } else {
-      this.#notify(`${path} was not opened: ${error.message}`, error.code);
+      this.#notify(`${path} was not opened: ${error.message}${still}`, error.code);
     }
   }
 }

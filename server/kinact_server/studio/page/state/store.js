@@ -12,6 +12,8 @@ export const MODEL_NAME = "mine"; // under which the model in use is served
 const FOLDER_MS = 2000;
 const STATUS_MS = 500;
 const RECORDING_STATUS_MS = 100; // the prompts come this way
+const REST_PER_WORK = 5; // so that a huge folder does not keep the server busy
+const MAX_REST_MS = 10_000;
 
 export class Store {
   /** @type {string | null} Null until the first reply. */
@@ -50,7 +52,7 @@ export class Store {
     addEventListener("storage", () => this.#update());
     repeat(
       () => this.refresh(),
-      () => FOLDER_MS,
+      (took) => Math.min(Math.max(FOLDER_MS, REST_PER_WORK * took), MAX_REST_MS),
     );
     repeat(
       () => this.#askStatus(),
@@ -180,11 +182,12 @@ export class Store {
 /**
  * While the page can be seen.
  * @param {() => Promise<void>} work
- * @param {() => number} pause in milliseconds
+ * @param {(took: number) => number} pause both in milliseconds
  */
 async function repeat(work, pause) {
   for (;;) {
+    const start = performance.now();
     if (!document.hidden) await work();
-    await new Promise((resolve) => setTimeout(resolve, pause()));
+    await new Promise((resolve) => setTimeout(resolve, pause(performance.now() - start)));
   }
 }
