@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 from pydantic_core import from_json
-from websockets.asyncio.client import ClientConnection, connect
 
+from harness.raw_socket import masked, open_raw
 from kinact_core.protocol.frames import Body, Frame, frame_message
 from kinact_core.protocol.messages import encode
 from kinact_core.simulation.person import SimulatedPerson
@@ -27,6 +27,9 @@ from kinact_models.recognition.offline import detect
 from kinact_models.store.model_file import find_model, load_model
 
 KINACT = str(Path(sys.executable).with_name("kinact"))
+SERVE = (KINACT, "serve", "--port", "0", "--device", "cpu")
+BARE_SERVER = (sys.executable, str(Path(__file__).with_name("bare_server.py")))
+FRAMES_PER_STEP = 3
 
 
 def exercising(seconds: float, people: int = 1, fps: float = 30) -> Iterator[Frame]:
@@ -45,9 +48,8 @@ def exercising(seconds: float, people: int = 1, fps: float = 30) -> Iterator[Fra
 
 
 @contextmanager
-def running_server() -> Iterator[tuple[str, int]]:
+def running_server(command: Sequence[str] = SERVE) -> Iterator[tuple[str, int]]:
     """The URL and the process id."""
-    command = [KINACT, "serve", "--port", "0", "--device", "cpu"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             ready = next(line for line in process.stdout if line.startswith("Ready"))
@@ -71,74 +73,115 @@ def actions(events: list[dict]) -> list[tuple[str, int]]:
     return [(event["label"], event["count"]) for event in events if event.get("phase") == "ended"]
 
 
+class Client:
+    """One sender or watcher. It keeps what is no prediction, and times those."""
+
+    def __init__(self, frames: int, delays: array, counts: Callable[[], bool]) -> None:
+        self.sent = array("d", bytes(8 * frames))  # when each frame was
+        self.predictions = 0
+        self.others: list[dict] = []
+        self.greeted = asyncio.Event()
+        self._delays, self._counts = delays, counts
+
+    def take(self, text: bytes, now: float) -> None:
+        if text.startswith(b'{"type":"prediction"'):
+            if self._counts():
+                self._delays.append(now - self.sent[FRAMES_PER_STEP * self.predictions])
+            self.predictions += 1
+        else:
+            self.others.append(from_json(text))
+            self.greeted.set()
+
+
+class Load:
+    """Streams of one body at 30 frames/s, in random phase. They all connect at once."""
+
+    def __init__(self, seconds: float, counts: Callable[[], bool] = lambda: True) -> None:
+        self.lines = [masked(encode(frame_message(each)).encode()) for each in exercising(seconds)]
+        self.delays = array("d")
+        self.senders: list[Client] = []
+        self.watchers: list[Client] = []
+        self._counts = counts
+        self._sockets = []
+
+    async def connect(self, url: str, streams: int, watched: int = 0) -> bool:
+        """Whether the server has taken them all."""
+        self.senders = [Client(len(self.lines), self.delays, self._counts) for _ in range(streams)]
+        self.watchers = [Client(0, self.delays, self._counts) for _ in range(watched)]
+        paths = [*range(streams), *(f"{n}/watch?types=event" for n in range(watched))]
+        for path, client in zip(paths, self.senders + self.watchers, strict=True):
+            self._sockets.append(await open_raw(f"{url}/v1/streams/{path}", client.take))
+        for sender in self.senders:
+            await sender.greeted.wait()
+        return all(sender.others[0]["type"] == "hello" for sender in self.senders)
+
+    async def send(self) -> bool:
+        """Whether the load itself kept up with real time."""
+        streams = len(self.senders)
+        phases = [random.Random(n).random() / 10 for n in range(streams)]
+        due = (np.arange(len(self.lines))[:, None] / 30 + phases).ravel()
+        order = due.argsort()
+        gc.disable()  # or the load's own collections would be taken for the server's latency
+        start, late, rested_at = time.perf_counter() + 0.2, 0, 0.0
+        for at, moment in zip(order.data, due[order].data, strict=True):
+            now = time.perf_counter()
+            wait = start + moment - now
+            late += wait < -0.1
+            if wait > 0.001 or now - rested_at > 0.0005:  # in which the answers are read
+                await asyncio.sleep(wait if wait > 0.001 else 0)
+                rested_at = now = time.perf_counter()
+            frame, n = divmod(at, streams)
+            self.senders[n].sent[frame] = now
+            self._sockets[n].write(self.lines[frame])
+        gc.enable()
+        return late < len(due) / 100
+
+    async def end(self) -> None:
+        senders, watchers = self._sockets[: len(self.senders)], self._sockets[len(self.senders) :]
+        for socket in senders:
+            if not socket.closed.done():
+                socket.write(masked(b'{"type":"end"}'))
+        await asyncio.wait([socket.closed for socket in senders])
+        await asyncio.sleep(1.5)  # until the server's measure of its load has fallen again
+        for socket in watchers:
+            socket.close()
+
+
 async def latency(
     url: str,
     streams: int,
     seconds: float,
     counts: Callable[[], bool] = lambda: True,
     watched: int = 0,
-    token: str = "",
 ) -> tuple[float, float]:
     """The median and the 99th percentile in ms, from sending a step's frame to its prediction.
 
-    Each stream sends 30 frames/s, in random phase. If the load itself falls behind, the senders
-    were not real time, and the result is infinite, as it is if a stream is refused. Only
-    predictions that come while `counts()` is true are timed. No frame or event may be lost, by a
-    sender or by a watcher of the first `watched` streams.
+    If the load itself falls behind, the senders were not real time, and the result is infinite, as
+    it is if a stream is refused. Only predictions that come while `counts()` is true are timed. No
+    frame or event may be lost, by a sender or by a watcher of the first `watched` streams.
     """
-    lines = [encode(frame_message(frame)).encode() for frame in exercising(seconds)]
-    expected = actions(
-        detect(CpuEngine(load_model(find_model(None))), exercising(seconds))["events"]
-    )
-    address = f"ws{url[4:]}/v1/streams"
-    sockets = [
-        await connect(f"{address}/{n}?token={token}", compression=None, ping_interval=None)
-        for n in range(streams)
-    ]
-    if {from_json(await socket.recv())["type"] for socket in sockets} != {"hello"}:
-        for socket in sockets:
-            await socket.close()
+    engine = CpuEngine(load_model(find_model(None)))
+    expected = actions(detect(engine, exercising(seconds))["events"])
+    load = Load(seconds, counts)
+    kept_up = await load.connect(url, streams, watched) and await load.send()
+    await load.end()
+    if not kept_up:
         return np.inf, np.inf
-    watchers = [await connect(f"{address}/{n}/watch?types=event") for n in range(watched)]
-    phases = sorted((random.Random(n).random() / 10, n) for n in range(streams))
-    sent, delays = np.zeros((streams, len(lines))), array("d")
+    for client in load.senders + load.watchers:
+        assert actions(client.others) == expected, "events were lost"
+    for sender in load.senders:
+        got = sender.others[-1]["frames"], sender.predictions
+        assert got == (len(load.lines), len(load.lines[::FRAMES_PER_STEP])), "some were lost"
+    median, p99 = np.percentile(load.delays, [50, 99]) * 1e3
+    return median, p99
 
-    async def read(n: int) -> None:
-        predictions, events = 0, []
-        async for text in sockets[n]:
-            now, message = time.perf_counter(), from_json(text)
-            if message["type"] == "prediction":
-                predictions += 1
-                if counts():
-                    delays.append(now - sent[n, round(message["t"] * 30)])
-            elif message["type"] == "event":
-                events.append(message)
-        assert actions(events) == expected, "events were lost"
-        assert (message["frames"], predictions) == (len(lines), len(lines[::3])), "some were lost"
 
-    async def watch(socket: ClientConnection) -> None:
-        messages = [from_json(await socket.recv())]
-        while messages[-1]["type"] != "summary":
-            messages.append(from_json(await socket.recv()))
-        assert actions(messages) == expected, "a watcher lost events"
-        await socket.close()
-
-    gc.disable()  # or the load's own collections would be taken for the server's latency
-    readers = asyncio.gather(*map(read, range(streams)), *map(watch, watchers))
-    due = (np.arange(len(lines))[:, None] / 30 + [phase for phase, _ in phases]).ravel()
-    order = due.argsort()
-    start, late = time.perf_counter() + 0.2, 0
-    for at in order:
-        wait = start + due[at] - time.perf_counter()
-        late += wait < -0.1
-        await asyncio.sleep(wait if wait > 0.001 else 0)
-        frame, n = at // streams, phases[at % streams][1]
-        sent[n, frame] = time.perf_counter()
-        await sockets[n].send(lines[frame], text=True)
-    for socket in sockets:
-        await socket.send('{"type":"end"}')
-    await readers
-    await asyncio.sleep(1.5)  # until the server's measure of its load has fallen again
-    gc.enable()
-    median, p99 = np.percentile(delays, [50, 99]) * 1e3
-    return median, p99 if late < len(due) / 100 else np.inf
+async def cost_of_a_frame(url: str, pid: int, streams: int, seconds: float) -> float:
+    """In seconds of the server's processor time."""
+    load, server = Load(seconds), psutil.Process(pid)
+    assert await load.connect(url, streams), "a stream was refused"
+    before = sum(server.cpu_times()[:2])
+    await load.send()
+    spent = sum(server.cpu_times()[:2]) - before
+    await load.end()
+    return spent / (streams * len(load.lines))
