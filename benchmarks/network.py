@@ -28,8 +28,8 @@ def paper_size() -> Network:
 def stepper(engine: Engine, bodies: int) -> Job:
     shape = bodies, len(engine.model.config.network.joints), FEATURES
     x = np.random.default_rng(0).normal(size=shape).astype(np.float32)
-    slots = [engine.new_slot() for _ in range(bodies)]
-    return lambda: engine.run(x, [slot.row for slot in slots])
+    slots = np.array([engine.new_slot() for _ in range(bodies)])
+    return lambda: engine.run(x, slots)
 
 
 def products(net: NetworkConfig, bodies: int) -> list[tuple[int, int, int]]:

@@ -1,9 +1,15 @@
-"""Frames: checked by pydantic where they come in, numpy arrays from there on."""
+"""Frames: checked where they come in, and numpy arrays from there on.
+
+msgspec decodes the usual frame, quickly. Whatever it declines goes to pydantic, which takes the
+rarer spellings too, and names the field of a fault.
+"""
 
 import math
+import struct
 from itertools import chain
-from typing import Annotated, Any, NamedTuple, NotRequired
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired
 
+import msgspec
 import numpy as np
 from pydantic import (
     AfterValidator,
@@ -24,7 +30,11 @@ MAX_FRAME_BYTES = 64 * 1024
 MAX_NESTING = 200  # pydantic's parser sets it
 NOT_TRACKED, INFERRED, TRACKED = 0, 1, 2  # a joint's states
 _V1_JOINTS = 20
+_MAX_ID_LENGTH = 128
 _MISSING = (np.nan, np.nan, np.nan)
+_PACKERS = {
+    joints: struct.Struct(f"{3 * joints}d").pack_into for joints in (len(JOINTS), _V1_JOINTS)
+}
 
 
 class Body(NamedTuple):
@@ -65,7 +75,7 @@ _Coordinate = Annotated[float, Field(strict=True)] | None
 
 
 class BodyMessage(TypedDict):
-    id: Annotated[str, Field(min_length=1, max_length=128), BeforeValidator(_id_as_text)]
+    id: Annotated[str, Field(min_length=1, max_length=_MAX_ID_LENGTH), BeforeValidator(_id_as_text)]
     joints: Annotated[
         list[tuple[_Coordinate, _Coordinate, _Coordinate] | None],
         Field(fail_fast=True),
@@ -84,6 +94,42 @@ class FrameMessage(TypedDict):
 
 
 _validate = TypeAdapter(FrameMessage).validator.validate_python
+
+
+class _UsualBody(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    id: Annotated[str, msgspec.Meta(min_length=1, max_length=_MAX_ID_LENGTH)] | int
+    joints: list[tuple[float, float, float] | None]
+    states: list[Annotated[int, msgspec.Meta(ge=NOT_TRACKED, le=TRACKED)]] | None = None
+
+
+class _UsualFrame(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    t: float
+    bodies: Annotated[list[_UsualBody], msgspec.Meta(max_length=MAX_BODIES)]
+    type: Literal["frame"] = "frame"
+
+
+_decode_usual = msgspec.json.Decoder(_UsualFrame).decode
+
+
+def decode_usual_frame(text: str | bytes) -> Frame | None:
+    """None for any other message, sound or not. That is for `parse_json` and `parse_frame`."""
+    if len(text) > MAX_FRAME_BYTES:
+        return None
+    try:
+        message = _decode_usual(text)
+    except ValueError:
+        return None
+    bodies = []
+    for body in message.bodies:
+        name, points, states = str(body.id), body.joints, body.states
+        if len(points) not in _PACKERS or len(name) > _MAX_ID_LENGTH:
+            return None
+        if states is not None and len(states) != len(points):
+            return None
+        bodies.append(Body(name, _as_array(points), states))
+    if len(bodies) > 1 and len({body.id for body in bodies}) < len(bodies):
+        return None
+    return Frame(message.t, bodies)
 
 
 def parse_json(text: str | bytes) -> dict[str, Any]:
@@ -126,6 +172,15 @@ def _parse_body(body: BodyMessage, at: int) -> Body:
             f"bodies[{at}].states: expected {len(points)}, one per joint, got {len(states)}"
         )
     return Body(body["id"], joints, states)
+
+
+def _as_array(points: list[Any]) -> Floats:
+    """Several times as fast as `np.array`. A point may be None."""
+    if not all(points):
+        points = [point or _MISSING for point in points]
+    joints: Any = np.empty((len(points), 3))
+    _PACKERS[len(points)](joints, 0, *chain.from_iterable(points))
+    return joints
 
 
 def frame_message(frame: Frame) -> FrameMessage:

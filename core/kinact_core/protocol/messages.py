@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NotRequired
 
-from pydantic_core import to_json
+import msgspec
 from typing_extensions import TypedDict
 
 from kinact_core.protocol.frames import FrameMessage
@@ -229,5 +229,9 @@ def missed_text(message: Missed) -> str:
     return f"{message['count']} event messages were missed while the connection was lost"
 
 
+_encode = msgspec.json.Encoder().encode
+
+
 def encode(message: Any) -> str:
-    return to_json(message, inf_nan_mode="null").decode()
+    """NaN and infinities become null."""
+    return _encode(message).decode()

@@ -3,34 +3,25 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from kinact_core.protocol.errors import BadModel
-from kinact_core.skeleton.joints import Floats
+from kinact_core.skeleton.joints import Floats, Ints
 from kinact_models.network.features import Features
-from kinact_models.network.reading import Reading
+from kinact_models.network.reading import Reading, read_outputs
 from kinact_models.store.model_file import Model
 
 _FIRST_ROWS = 8
 
 
-class Slot(NamedTuple):
-    """One body's place in an engine, from `new_slot` until `release`."""
-
-    row: int  # of the network's state
-    memory: Any  # of its features
-
-
-class Request(NamedTuple):
-    slot: Slot
-    pose: Floats  # (25, 3)
+Slot = int  # one body's row of an engine's state, from `new_slot` until `release`
 
 
 class Result(NamedTuple):
     reading: Reading
-    trust: list[float]  # one per joint of the model
+    trust: list[float]  # one per joint of the model, rounded as in a message
 
 
 class Engine(ABC):
@@ -42,33 +33,43 @@ class Engine(ABC):
         self.model, self._max_batch = model, max_batch
         self._features = Features(model.config)
         self._free_rows: list[int] = []
-        self._rows = 0
+        self._memories = self._features.new_memory(0)  # a row for each slot
+
+    @property
+    def slots_in_use(self) -> int:
+        return len(self._memories) - len(self._free_rows)
 
     def new_slot(self) -> Slot:
         if not self._free_rows:
-            rows = max(_FIRST_ROWS, 2 * self._rows)
+            before = len(self._memories)
+            rows = max(_FIRST_ROWS, 2 * before)
             self._grow(rows)
-            self._free_rows += reversed(range(self._rows, rows))
-            self._rows = rows
-        slot = Slot(self._free_rows.pop(), self._features.new_memory())
-        self._clear(slot.row)
+            self._free_rows += reversed(range(before, rows))
+            more = self._features.new_memory(rows - before)
+            self._memories = np.concatenate([self._memories, more])
+        slot = self._free_rows.pop()
+        self._memories[slot] = self._features.new_memory()[0]
+        self._clear(slot)
         return slot
 
     def release(self, slot: Slot) -> None:
-        self._free_rows.append(slot.row)
+        self._free_rows.append(slot)
 
-    def step(self, requests: Sequence[Request]) -> list[Result]:
-        """Advance each request's body by one pose."""
-        x = np.concatenate([self._features(pose[None], slot.memory) for slot, pose in requests])
-        logits, trust = self.run(x, [slot.row for slot, _ in requests])
-        logits_by_body = logits.tolist()
-        if not math.isfinite(sum(map(sum, logits_by_body))):
-            raise BadModel(f"model: {self.model.name!r} gives numbers that are not finite")
-        return list(map(Result, map(Reading.from_logits, logits_by_body), trust.tolist()))
+    def step(self, slots: Sequence[Slot], poses: Sequence[Floats]) -> list[Result]:
+        """Advance the body in each slot by its pose, which is (25, 3)."""
+        rows = np.array(slots)
+        x = self._features.of_bodies(np.array(poses, np.float64), self._memories, rows)
+        results = []
+        trust_from = 1 + len(self.model.config.labels)
+        for own in read_outputs(*self.run(x, rows)).tolist():
+            if math.isnan(own[0]):
+                raise BadModel(f"model: {self.model.name!r} gives numbers that are not finite")
+            results.append(Result(Reading(own[1:trust_from], own[0]), own[trust_from:]))
+        return results
 
-    def run(self, x: Floats, rows: list[int]) -> tuple[Floats, Floats]:
-        """Advance `rows` by `x` (bodies, joints, FEATURES). Returns logits and per-joint trust."""
-        size = self._max_batch
+    def run(self, x: Floats, slots: Sequence[Slot] | Ints) -> tuple[Floats, Floats]:
+        """Advance `slots` by `x` (bodies, joints, FEATURES). Returns logits and per-joint trust."""
+        x, rows, size = np.ascontiguousarray(x), np.asarray(slots), self._max_batch
         if len(rows) <= size:
             return self._run(x, rows)
         parts = [
@@ -78,7 +79,7 @@ class Engine(ABC):
         return logits, trust
 
     @abstractmethod
-    def _run(self, x: Floats, rows: list[int]) -> tuple[Floats, Floats]:
+    def _run(self, x: Floats, rows: Ints) -> tuple[Floats, Floats]:
         """`run`, for at most `max_batch` bodies."""
 
     @abstractmethod

@@ -50,6 +50,6 @@ def median_seconds(work: Callable[[], object]) -> float:
 
 
 def _results_and_seconds(engine: Engine, steps: Floats) -> tuple[Floats, float]:
-    rows = [engine.new_slot().row for _ in range(MAX_BATCH)]
+    rows = [engine.new_slot() for _ in range(MAX_BATCH)]
     results = np.array([np.hstack(engine.run(x, rows)) for x in steps])
     return results, median_seconds(lambda: engine.run(steps[0], rows))

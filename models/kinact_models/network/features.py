@@ -69,27 +69,33 @@ class Features:
         self._rate_hz = config.rate_hz
 
     @staticmethod
-    def new_memory() -> Any:
-        memory: Any = np.zeros(1, _MEMORY)
+    def new_memory(bodies: int = 1) -> Any:
+        memory: Any = np.zeros(bodies, _MEMORY)
         memory["pose"] = STANDARD_POSE
         return memory
 
     def __call__(self, poses: Floats, memory: Any) -> Floats:
-        return _extract(poses, memory, self._joints, self._parents, self._rate_hz)
+        return self.of_bodies(poses, memory, np.zeros(len(poses), int))
+
+    def of_bodies(self, poses: Floats, memories: Any, rows: Ints) -> Floats:
+        """Each pose is the next step of the body whose memory is in that row."""
+        return _extract(poses, memories, rows, self._joints, self._parents, self._rate_hz)
 
 
 @compiled(error_model="numpy")
-def _extract(poses: Floats, memories: Any, joints: Ints, parents: Ints, rate_hz: float) -> Floats:
-    memory = memories[0]
+def _extract(
+    poses: Floats, memories: Any, rows: Ints, joints: Ints, parents: Ints, rate_hz: float
+) -> Floats:
     out = np.empty((len(poses), len(joints), FEATURES), np.float32)
     pose, hips, scratch = np.empty((_COUNT, 3)), np.empty(3), np.empty(_COUNT)
     position, bone, velocity = np.empty(3), np.empty(3), np.empty(3)
     for step in range(len(poses)):
+        memory = memories[rows[step]]
         last_pose = memory["pose"]
-        pose[:] = poses[step]
+        _copy(poses[step], pose)
         _fill_missing(pose, last_pose)
         if memory["steps"] == 0:
-            last_pose[:] = pose
+            _copy(pose, last_pose)
         memory["steps"] += 1
         # The weight of this step in the running averages: a plain mean at first, then a fading one.
         weight = max(1 / memory["steps"], 1 / (_MEMORY_SECONDS * rate_hz))
@@ -127,8 +133,16 @@ def _extract(poses: Floats, memories: Any, joints: Ints, parents: Ints, rate_hz:
             length = distance(pose[joint], pose[parent]) * unit
             memory["usual_length"][joint] += weight * (length - memory["usual_length"][joint])
             columns[STRETCH] = _soft(_STRETCH_GAIN * (length - memory["usual_length"][joint]))
-        last_pose[:] = pose
+        _copy(pose, last_pose)
     return out
+
+
+@njit(inline="always")
+def _copy(pose: Floats, out: Floats) -> None:
+    """numba's own `out[:] = pose` takes ten times as long."""
+    for joint in range(_COUNT):
+        for axis in range(3):
+            out[joint, axis] = pose[joint, axis]
 
 
 @njit()

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import count
 
 from kinact_core.people.clock import Tick
 from kinact_core.people.tracker import Person
@@ -12,7 +12,7 @@ from kinact_core.protocol.carry import Carry
 from kinact_core.protocol.errors import BadRequest
 from kinact_core.protocol.frames import Frame
 from kinact_core.protocol.messages import Counts, Event, Message, Prediction, error_message
-from kinact_models.backends.engine import Engine, Request, Result, Slot
+from kinact_models.backends.engine import Engine, Result, Slot
 from kinact_models.form.meter import Meter
 from kinact_models.recognition.decider import Action, Decider, State
 from kinact_models.recognition.label_filter import LabelFilter, Labels
@@ -157,10 +157,6 @@ class Recogniser:
         self._own_counts.clear()
         self._counts_by_number.clear()
 
-    def _next_requests(self) -> list[Request]:
-        poses = self.waiting_steps[0].poses
-        return [Request(self._state_of(person).slot, pose) for person, pose in poses]
-
     def _pass_empty_steps(self) -> None:
         """A step with nobody in it needs no network."""
         while self.waiting_steps and not self.waiting_steps[0].poses:
@@ -253,7 +249,7 @@ class Recogniser:
             "confidence": confidence,
             "scores": dict(zip(self._config.labels, scores, strict=True)),
             "progress": round(action.progress, 5) if action else 0.0,
-            "trust": _rounded(trust),
+            "trust": trust,
             "event": state.event["id"] if state.event else None,
             "degrees": state.meter.degrees(state.event["label"]) if state.event else None,
             "counts": dict(self._own_counts[person]),
@@ -265,13 +261,18 @@ def run_step(recognisers: Sequence[Recogniser]) -> int:
 
     Returns how many bodies that was.
     """
-    requests = [recogniser._next_requests() for recogniser in recognisers]
-    batch = [request for own in requests for request in own]
-    results = iter(recognisers[0].engine.step(batch))
-    for recogniser, own in zip(recognisers, requests, strict=True):
-        recogniser._conclude_step(list(islice(results, len(own))))
+    slots, poses = [], []
+    for recogniser in recognisers:
+        for person, pose in recogniser.waiting_steps[0].poses:
+            slots.append(recogniser._state_of(person).slot)
+            poses.append(pose)
+    results, first = recognisers[0].engine.step(slots, poses), 0
+    for recogniser in recognisers:
+        end = first + len(recogniser.waiting_steps[0].poses)
+        recogniser._conclude_step(results[first:end])
         recogniser._pass_empty_steps()
-    return len(batch)
+        first = end
+    return len(slots)
 
 
 def _rounded(values: list[float]) -> list[float]:

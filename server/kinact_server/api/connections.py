@@ -14,7 +14,7 @@ _MAX_HEAD_BYTES = 64 * 1024  # a request's head is its first line and its header
 _MAX_HEAD_SECONDS = 10.0
 _MAX_UNSENT_BYTES = 4 * MEBIBYTE  # uvicorn answers pings, even if nobody reads the answers
 _MAX_FRAGMENTS = 4096  # of one WebSocket message
-_PARSE_CHUNK_BYTES = 1024
+_PARSE_CHUNK_BYTES = 2048  # which holds a frame of one body
 _MAX_PARSE_SECONDS = 0.001  # at a time
 _PARSE_PAUSE_SECONDS = 0.01
 # A link is dead if it has been silent for this long, and a ping has had its time to come back.
@@ -118,6 +118,15 @@ class BoundedWebSocket(_WriteTimeout, WebSocketsSansIOProtocol):
         self._unparsed += data
         self._parse()
 
+    def send_receive_event_to_app(self) -> None:
+        """uvicorn would stop reading at each message, which costs system calls.
+
+        It is told that it has stopped already, since `_parse` does so whenever that is needed.
+        """
+        self.read_paused = True
+        super().send_receive_event_to_app()
+        self.read_paused = False
+
     def handle_connect(self, event: Any) -> None:
         super().handle_connect(event)
         if not self.close_sent:
@@ -177,7 +186,7 @@ class BoundedWebSocket(_WriteTimeout, WebSocketsSansIOProtocol):
             return
         if self._unparsed:
             transport.pause_reading()
-        elif not self.read_paused:
+        else:
             transport.resume_reading()
 
     def _pause_parsing(self) -> None:

@@ -18,13 +18,13 @@ _WINDOW_SECONDS = _SAMPLE_SECONDS * _SAMPLES  # the load is measured over this l
 _MIN_WINDOW_SECONDS = 0.5  # just after the start, a shorter window would exaggerate the load
 _MAX_LAG_SECONDS = 0.012  # an event loop that is usually this late cannot answer within a frame
 
-_MIN_STREAM_COST = 0.0055  # the least share of the core that a new stream is taken to need
 _MIN_STREAMS_TO_AVERAGE = 50  # or the server's own overhead would pass for a few streams' cost
 _FIRST_MESSAGE_SECONDS = 5.0  # for how long capacity is reserved for a sender that has not begun
 
 _MAX_LEAD_SECONDS = 0.5  # how far a sender may run ahead, as it does after a network hiccup
 _MAX_REAL_TIME_SPEED = 1.1  # a sender that is up to 10% fast still counts as real time
 _MIN_MESSAGE_SECONDS = 1 / 120  # so over 120 messages a second run ahead, whatever their `t`
+_HURRIED_SECONDS = 0.002
 
 
 class _Sample(NamedTuple):
@@ -41,6 +41,7 @@ class LoadMonitor:
         self.real_time_work = 0
         self.throttled_work = 0
         self.throttled_turn = asyncio.Lock()  # lets one throttled sender on per turn of the loop
+        self.stream_cost = 0.0  # the least share that a new stream needs; warming up measures it
         self._limit = limit
         self._median_lag = 0.0
 
@@ -73,7 +74,7 @@ class LoadMonitor:
         measured_streams = sum(sender.measured_part(now) for sender in self.senders)
         unmeasured_streams = len(self.senders) - measured_streams
         average_cost = self.share / max(measured_streams, _MIN_STREAMS_TO_AVERAGE)
-        expected = self.share + unmeasured_streams * max(average_cost, _MIN_STREAM_COST)
+        expected = self.share + unmeasured_streams * max(average_cost, self.stream_cost)
         return expected < self._limit and self._median_lag < _MAX_LAG_SECONDS
 
 
@@ -107,6 +108,8 @@ class SenderThrottle:
     def __init__(self, load: LoadMonitor) -> None:
         self._load = load
         self._lead_seconds = 0.0  # how far the stream's clock is ahead of ours
+        self._is_ahead = False
+        self.is_hurried = False  # its last message came straight after another, or it is ahead
         # Until a message comes, the sender is taken to begin at the latest time allowed for.
         self._first_arrival = time.perf_counter() + _FIRST_MESSAGE_SECONDS
         self._last_arrival = self._first_arrival
@@ -116,17 +119,25 @@ class SenderThrottle:
         part = (now - self._first_arrival) / _WINDOW_SECONDS
         return min(max(part, 0), 1)
 
-    async def after_message(self, arrival: float, stream_seconds: float, work: int) -> None:
-        """Let other senders run, after a message that advanced the stream by `stream_seconds`."""
-        self._first_arrival = min(self._first_arrival, arrival)
-        waited = max(arrival - self._last_arrival, 0)
-        self._last_arrival = arrival
-        self._lead_seconds = max(self._lead_seconds - waited * _MAX_REAL_TIME_SPEED, 0)
-        if self._lead_seconds > _MAX_LEAD_SECONDS:
+    def count(self, arrival: float, stream_seconds: float, work: int) -> None:
+        """Count a message that advanced the stream by `stream_seconds`."""
+        if arrival < self._first_arrival:
+            self._first_arrival = self._last_arrival = arrival
+        waited, self._last_arrival = arrival - self._last_arrival, arrival
+        lead_seconds = self._lead_seconds - waited * _MAX_REAL_TIME_SPEED
+        self._is_ahead = lead_seconds > _MAX_LEAD_SECONDS
+        self.is_hurried = self._is_ahead or waited < _HURRIED_SECONDS
+        if self._is_ahead:
             self._load.throttled_work += work
+            self._lead_seconds = lead_seconds
+        else:
+            self._load.real_time_work += work
+            self._lead_seconds = max(lead_seconds, 0) + max(stream_seconds, _MIN_MESSAGE_SECONDS)
+
+    async def give_way(self) -> None:
+        """Let other senders run."""
+        if self._is_ahead:
             async with self._load.throttled_turn:
                 await asyncio.sleep(0)
         else:
-            self._load.real_time_work += work
-            self._lead_seconds += max(stream_seconds, _MIN_MESSAGE_SECONDS)
-            await asyncio.sleep(0)  # receiving does not yield to others while messages are queued
+            await asyncio.sleep(0)

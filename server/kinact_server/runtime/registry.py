@@ -3,12 +3,9 @@
 import asyncio
 import logging
 
-import numpy as np
-
 from kinact_core.protocol.errors import BadModel
 from kinact_core.skeleton.joints import STANDARD_POSE
 from kinact_models.backends.devices import make_engine
-from kinact_models.backends.engine import Request
 from kinact_models.recognition.offline import warm_up
 from kinact_models.store.model_file import DEFAULT_MODEL, Model
 from kinact_server.runtime.catalogue import Catalogue
@@ -39,7 +36,7 @@ class ModelRegistry:
         engine = self.batcher(DEFAULT_MODEL).engine
         slot = engine.new_slot()
         try:
-            engine.step([Request(slot, STANDARD_POSE.astype(np.float32))])
+            engine.step([slot], [STANDARD_POSE])
         finally:
             engine.release(slot)
 

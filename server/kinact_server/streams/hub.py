@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from kinact_core.protocol.errors import StreamInUse, UnknownStream
+from kinact_core.protocol.frames import parse_json
 from kinact_core.protocol.messages import LOST, Message, StreamInfo, encode
 from kinact_server.runtime import metrics
 from kinact_server.runtime.settings import Limits
@@ -161,13 +161,14 @@ class Hub:
             for watcher in watchers:
                 watcher.enqueue(message["type"], text)
 
-    def publish_frame(self, run: Run, frame: dict[str, Any]) -> None:
+    def publish_frame(self, run: Run, sent: str | bytes) -> None:
         """Pass a frame on, as its sender gave it, to the watchers that asked for frames."""
         if run.stream not in self.watchers:
             return
         watchers = [watcher for watcher in self.watchers[run.stream] if "frame" in watcher.types]
         if not watchers:
             return
+        frame = parse_json(sent)
         # As a number, a Kinect's id would lose its last digits in JavaScript.
         bodies = [body | {"id": str(body["id"])} for body in frame["bodies"]]
         text = encode(frame | {"type": "frame", "bodies": bodies})

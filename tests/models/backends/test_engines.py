@@ -69,7 +69,7 @@ def test_streamed_equals_whole_in_both_engines(net, batch):
         TorchEngine(network.to_model("m"), "cpu", (2, 8)),
     ):
         slots = [engine.new_slot() for _ in range(batch + 2)]
-        rows = [slot.row for slot in slots[:1:-1]]
+        rows = slots[:1:-1]
         for t, frame in enumerate(x.numpy()):
             logits, trust = engine.run(frame, rows)
             np.testing.assert_allclose(logits, whole.logits[t], atol=2e-5)
@@ -86,10 +86,10 @@ def test_the_cell_state_stays_bounded_when_both_forget_gates_are_open():
 def test_a_freed_slot_starts_the_next_body_afresh(engine):
     x = np.ones((1, len(engine.model.info["joints"]), FEATURES), np.float32)
     slot = engine.new_slot()
-    row, first = slot.row, engine.run(x, [slot.row])[0]
+    row, first = slot, engine.run(x, [slot])[0]
     engine.release(slot)
     slot = engine.new_slot()
-    assert slot.row == row
+    assert slot == row
     np.testing.assert_array_equal(engine.run(x, [row])[0], first)
 
 
@@ -106,9 +106,7 @@ def test_padding_splitting_growing_and_reused_slots_change_no_result(engine, dev
         bodies += [[each.new_slot() for each in engines] for _ in range(rng.integers(1, 5))]
         stepping = rng.permutation(len(bodies))[: rng.integers(1, len(bodies) + 1)]
         x = rng.normal(size=(len(stepping), joints, FEATURES)).astype(np.float32)
-        expected, got = (
-            e.run(x, [bodies[b][n].row for b in stepping]) for n, e in enumerate(engines)
-        )
+        expected, got = (e.run(x, [bodies[b][n] for b in stepping]) for n, e in enumerate(engines))
         np.testing.assert_allclose(np.hstack(got), np.hstack(expected), atol=1e-3)
 
 

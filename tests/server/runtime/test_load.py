@@ -34,7 +34,8 @@ def test_only_work_in_real_time_counts_as_load(seconds_between, has_capacity):
             busy = time.thread_time() + 0.001
             while time.thread_time() < busy:
                 pass
-            await throttle.after_message(frame * seconds_between, stream_seconds=1 / 30, work=1)
+            throttle.count(frame * seconds_between, stream_seconds=1 / 30, work=1)
+            await throttle.give_way()
             frame += 1
         measuring.cancel()
         return load.share < 0.1

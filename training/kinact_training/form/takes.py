@@ -9,7 +9,6 @@ from kinact_core.skeleton.joints import JOINTS, Floats, mirror
 from kinact_core.skeleton.resampling import at_frames
 from kinact_core.skeleton.stillness import RATE_HZ
 from kinact_models.backends.cpu.engine import MAX_BATCH, CpuEngine
-from kinact_models.backends.engine import Request
 from kinact_models.form.trace import Tracer, bridged
 from kinact_models.store.model_file import Model
 from kinact_training.data.segments import Segment, by_action
@@ -68,8 +67,8 @@ def _trusts(engine: CpuEngine, takes: list[Floats]) -> list[list[list[float]]]:
         slots = {at: engine.new_slot() for at in range(len(takes))[first : first + MAX_BATCH]}
         for step in range(max(len(takes[at]) for at in slots)):
             going = [at for at in slots if step < len(takes[at])]
-            requests = [Request(slots[at], np.ascontiguousarray(takes[at][step])) for at in going]
-            for at, result in zip(going, engine.step(requests), strict=True):
+            results = engine.step([slots[at] for at in going], [takes[at][step] for at in going])
+            for at, result in zip(going, results, strict=True):
                 trusts[at].append(result.trust)
         for slot in slots.values():
             engine.release(slot)

@@ -7,10 +7,11 @@ serve only to define the others.
 """
 
 import operator
+import platform
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
@@ -18,6 +19,10 @@ from numba.extending import models, overload, register_model
 from kinact_models.compiling import compiled
 
 LANES = 16
+
+_FEATURES = binding.get_host_cpu_features() if platform.machine() in ("x86_64", "AMD64") else {}
+HAS_WIDE_REGISTERS = _FEATURES.get("avx512f", False)  # 32 registers that hold all 16 lanes each
+HAS_HALF_FLOATS = _FEATURES.get("f16c", platform.machine() in ("aarch64", "arm64"))
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 FUSE = ("contract",)  # LLVM may make one instruction of a multiply and an add
@@ -61,6 +66,13 @@ def emit_address(context: Any, builder: Any, kind: Any, array: Any, *index: Any)
 
 def emit_load(builder: Any, address: Any) -> Any:
     return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4, typ=_VECTOR)
+
+
+def emit_load_halves(builder: Any, address: Any) -> Any:
+    """From 16-bit floats, which numba has no type for, so they come as integers."""
+    halves = ir.VectorType(ir.HalfType(), LANES)
+    loaded = builder.load(builder.bitcast(address, halves.as_pointer()), align=2, typ=halves)
+    return builder.fpext(loaded, _VECTOR)
 
 
 def emit_store(builder: Any, address: Any, value: Any) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kinact_core.skeleton.joints import Floats
+from kinact_core.skeleton.joints import Floats, Ints
 from kinact_models.backends.cuda.graphs import compile_cells, replayable
 from kinact_models.backends.engine import Engine
 from kinact_models.network.network import Network
@@ -45,19 +45,19 @@ class TorchEngine(Engine):
         self._graphs: dict[int, _Graph] = {}
         self._grow(2 * batch_sizes[-1])  # ample, because growing has to record every graph again
 
-    def _run(self, x: Floats, rows: list[int]) -> tuple[Floats, Floats]:
+    def _run(self, x: Floats, rows: Ints) -> tuple[Floats, Floats]:
         count, joints = x.shape[:2]
         graph = self._graphs[next(size for size in self._sizes if size >= count)]
         packed = graph.on_host.numpy()
         packed[:count, :_ROW_COLUMN] = x.reshape(count, -1)
         packed[:count, _ROW_COLUMN] = np.add(rows, 1)
-        packed[:count, _CARRY_COLUMN] = [row not in self._fresh for row in rows]
+        packed[:count, _CARRY_COLUMN] = [row not in self._fresh for row in rows.tolist()]
         packed[count:, _ROW_COLUMN] = _SPARE_ROW
         packed[count:, _CARRY_COLUMN] = 0
-        self._fresh.difference_update(rows)
+        self._fresh.difference_update(rows.tolist())
         graph.on_device.copy_(graph.on_host, non_blocking=True)
         logits_and_trust = graph.run()[:count].cpu().numpy()
-        return logits_and_trust[:, :-joints], logits_and_trust[:, -joints:]
+        return logits_and_trust[:, :-joints].copy(), logits_and_trust[:, -joints:].copy()
 
     def _advance(self, state: Tensor, packed: Tensor) -> Tensor:
         x = packed[:, :_ROW_COLUMN].reshape(1, len(packed), -1, FEATURES)

@@ -4,13 +4,13 @@ import asyncio
 import logging
 import time
 from collections import deque
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from kinact_core.protocol.carry import Carry, parse_carry
 from kinact_core.protocol.errors import BadMessage, BadRequest, StreamInUse, TooLarge, Unavailable
-from kinact_core.protocol.frames import parse_frame, parse_json
+from kinact_core.protocol.frames import Frame, decode_usual_frame, parse_frame, parse_json
 from kinact_core.protocol.messages import LOST, encode, error_message
 from kinact_models.recognition.label_filter import LabelFilter
 from kinact_server.api.connections import LIVENESS_CHECK, WAKE
@@ -100,6 +100,15 @@ async def send(
             link=link,
         )
         await connection.serve()
+
+
+def _parse_other(text: str | bytes) -> Frame | str:
+    """A frame in a rarer spelling, or else the message's type."""
+    message = parse_json(text)
+    kind = message.get("type", "frame")
+    if kind not in ("frame", "reset", "end"):
+        raise BadMessage(f"type: expected reset, end or none, got {str(kind)[:40]!r}")
+    return parse_frame(message) if kind == "frame" else str(kind)
 
 
 class _SenderConnection:
@@ -235,21 +244,18 @@ class _SenderConnection:
             arrival = time.perf_counter()
             link.deadline.renew(arrival)
 
+            text = received.get("text") or received.get("bytes") or ""
             stream_seconds = _NON_FRAME_SECONDS
             work = _MESSAGE_WORK
             try:
-                message = parse_json(received.get("text") or received.get("bytes") or "")
-                match message.get("type", "frame"):
-                    case "frame":
-                        stream_seconds = self._accept_frame(message, arrival)
-                        work += len(message["bodies"])
+                match decode_usual_frame(text) or _parse_other(text):
+                    case Frame() as frame:
+                        stream_seconds = self._accept_frame(frame, text, arrival)
+                        work += len(frame.bodies)
                     case "reset":
                         self._hub.reset_counts(run)
                     case "end":
                         return
-                    case other:
-                        got = str(other)[:40]
-                        raise BadMessage(f"type: expected reset, end or none, got {got!r}")
             except BadMessage as error:
                 metrics.REFUSALS.labels(error.code).inc()
                 self._hub.publish(run, [error_message(error.code, str(error))])
@@ -263,7 +269,9 @@ class _SenderConnection:
                 run.latencies.append(time.perf_counter() - arrival)
             elif link.outbox:  # the error of a bad message, or the `hello` of a reset
                 await self._send_outbox()
-            await self._throttle.after_message(arrival, stream_seconds, work)
+            self._throttle.count(arrival, stream_seconds, work)
+            if self._throttle.is_hurried:  # receiving does not yield while messages are queued
+                await self._throttle.give_way()
 
     async def _run_waiting_steps(self) -> int:
         """Returns the work that they were."""
@@ -271,17 +279,18 @@ class _SenderConnection:
         work = 0
         while recogniser.waiting_steps:
             work += _STEP_WORK + _STEP_WORK_PER_BODY * len(recogniser.waiting_steps[0].poses)
-            await self._run.batcher.step(recogniser)
+            # A sender that is catching up, or is ahead of real time, has more to come at once.
+            may_wait = len(recogniser.waiting_steps) == 1 and not self._throttle.is_hurried
+            await self._run.batcher.step(recogniser, may_wait=may_wait)
         return work
 
-    def _accept_frame(self, message: dict[str, Any], arrival: float) -> float:
+    def _accept_frame(self, frame: Frame, text: str | bytes, arrival: float) -> float:
         """Returns the seconds by which the frame advances the stream."""
-        frame = parse_frame(message)
         seconds = self._run.meter.add(frame)
         self._run.recogniser.accept(frame)
         self._run.arrivals.append(arrival)
-        metrics.FRAMES.inc()
-        self._hub.publish_frame(self._run, message)
+        metrics.FRAMES.total += 1
+        self._hub.publish_frame(self._run, text)
         return seconds
 
     async def _send_outbox(self) -> None:

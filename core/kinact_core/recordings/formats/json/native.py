@@ -4,7 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kinact_core.protocol.errors import BadMessage, BadRecording
-from kinact_core.protocol.frames import MAX_FRAME_BYTES, Frame, parse_frame, parse_json
+from kinact_core.protocol.frames import (
+    MAX_FRAME_BYTES,
+    Frame,
+    decode_usual_frame,
+    parse_frame,
+    parse_json,
+)
 from kinact_core.recordings.formats.json.pieces import read_objects
 from kinact_core.recordings.rows import Note, without_damaged
 from kinact_core.recordings.text import numbered_lines
@@ -21,7 +27,7 @@ def read_array(path: Path, notes: list[Note]) -> Iterator[Frame]:
 def _frame(text: str | bytes) -> Frame:
     """What is no JSON was damaged, and can be left out. A wrong field is the writer's mistake."""
     try:
-        return parse_frame(parse_json(text))
+        return decode_usual_frame(text) or parse_frame(parse_json(text))
     except BadMessage as error:
         cause = str(error).removeprefix("message: ").replace("line 1 column", "column")
         if not cause.startswith("not JSON"):
