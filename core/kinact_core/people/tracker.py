@@ -18,7 +18,7 @@ from typing import NamedTuple
 from kinact_core.people.build import build_evidence
 from kinact_core.people.clock import MAX_GAP_SECONDS
 from kinact_core.people.tracks import REACH_METRES, BodyTracker, Sighting, Track
-from kinact_core.protocol.frames import MAX_BODIES
+from kinact_core.protocol.frames import MAX_BODIES, Body
 from kinact_core.skeleton.joints import Floats
 
 REMEMBERED_SECONDS = 60.0
@@ -83,6 +83,7 @@ class PersonTracker:
         self.people: list[Person] = []  # in the order of their numbers
         self._bodies = BodyTracker()
         self._held: dict[Track, _Held] = {}
+        self._all_in_view = False  # in the last frame, of those who have not left
 
     def update(self, now: float, sightings: list[Sighting]) -> Identities:
         """`now` is in seconds, and never falls."""
@@ -99,8 +100,18 @@ class PersonTracker:
             seen += self._settle(now, force=False)
             seen.sort(key=lambda each: (each.now, each.person.number))
             left += self._forget(now)
+            self._all_in_view = all(each.has_left or each.track.seen == now for each in self.people)
+        else:
+            self._all_in_view = True
         _keep_samples(seen)
         return Identities(seen, left)
+
+    def follows_just(self, bodies: list[Body]) -> bool:
+        """Whether these ids are those of the last frame, with nobody lost and nothing to settle."""
+        tracks = self._bodies.tracks
+        if self._held or len(bodies) != len(tracks) or not self._all_in_view:
+            return False
+        return all(track.body == body.id for track, body in zip(tracks, bodies, strict=True))
 
     def interrupt(self, sightings: list[Sighting]) -> list[Person]:
         """An unknown time has passed before these sightings. Returns who has therefore left.

@@ -178,8 +178,8 @@ def _as_array(points: list[Any]) -> Floats:
     """Several times as fast as `np.array`. A point may be None."""
     if not all(points):
         points = [point or _MISSING for point in points]
-    joints: Any = np.empty((len(points), 3))
-    _PACKERS[len(points)](joints, 0, *chain.from_iterable(points))
+    joints = np.empty((len(points), 3))
+    _PACKERS[len(points)](joints.data, 0, *chain.from_iterable(points))
     return joints
 
 

@@ -106,6 +106,7 @@ class _Window:
 class SourceCheck:
     def __init__(self, joints: Sequence[str]) -> None:
         self._lacking = list(joints)
+        self._last_gaps = b""  # which joints the last body lacked
         self._frames_with_bodies = 0
         self._person_seen = False
         self._upright_seen = False
@@ -170,6 +171,10 @@ class SourceCheck:
 
     def _note_joints(self, frame: Frame) -> None:
         for body in frame.bodies:
+            gaps = np.isnan(body.joints).tobytes()
+            if gaps == self._last_gaps:
+                continue
+            self._last_gaps = gaps
             # A joint that is there but not tracked is hidden, which the model can cope with.
             given = ~np.isnan(body._replace(states=None).pose()[:, 0])
             known = obtainable(compress(JOINTS, given))

@@ -13,6 +13,7 @@ from kinact_models.network.poses import blend, clean
 
 _STEP_TOLERANCE = 0.0025  # seconds: a frame this close before a step completes it
 _RESTART_SECONDS = 0.1  # what a jump of the clock counts as, for following people
+_UNTRACKED_SECONDS = 0.09  # the longest that frames which no step needs are passed over
 
 
 class Step(NamedTuple):
@@ -36,10 +37,21 @@ class _LastSeen:
     next_step: int
 
 
+class _Timed(NamedTuple):
+    frame: Frame
+    now: float  # seconds since the clock restarted
+    tracker_now: float  # the tracker's time goes on through restarts of the clock
+
+
+_NOTHING_NEW = FrameSteps(Tick.ADVANCED, left=[], steps=[])
+
+
 class Stepper:
     """The clock and the people of one stream. It knows nothing of the network.
 
     Steps are numbered from 0 at each restart of the clock, and step n falls at n / `rate_hz`.
+    A step needs only the frames on either side of it. So while the same bodies stay in view, a
+    frame that completes no step is put aside, and is looked at only if it was the last before one.
     """
 
     def __init__(self, rate_hz: float) -> None:
@@ -50,41 +62,60 @@ class Stepper:
         self._next_step = 0
         self._last_seen: dict[Person, _LastSeen] = {}
         self._restarts = 0
-
-    @property
-    def _tracker_now(self) -> float:
-        """The tracker's time goes on through restarts of the clock."""
-        return self.clock.total + self._restarts * _RESTART_SECONDS
+        self._put_aside: _Timed | None = None
+        self._tracked_at = 0.0
 
     def push(self, frame: Frame) -> FrameSteps:
         tick = self.clock.advance(frame.t)
         if tick is Tick.SKIPPED:
             return FrameSteps(tick, left=[], steps=[])
+        now = self.clock.now
+        if tick is Tick.RESTARTED:
+            self._restarts += 1
+        timed = _Timed(frame, now, self._tracker_now())
+        before, self._put_aside = self._put_aside, None
+
+        if tick is Tick.ADVANCED and self.tracker.follows_just(frame.bodies):
+            is_between_steps = self._steps_up_to(now) == self._next_step
+            if is_between_steps and now - self._tracked_at < _UNTRACKED_SECONDS:
+                self._put_aside = timed
+                return _NOTHING_NEW
+            if self._next_step / self._rate_hz >= now:  # the step needs this frame alone
+                before = None
+        if before is None:
+            return self._track(timed, tick)
+        earlier, later = self._track(before, Tick.ADVANCED), self._track(timed, tick)
+        steps = later.steps if tick is Tick.RESTARTED else earlier.steps + later.steps
+        return FrameSteps(tick, earlier.left + later.left, steps)
+
+    def finish(self) -> list[Step]:
+        """The steps of bodies that the tracker was still holding back when the frames ended."""
+        seen = self.tracker.finish(self._tracker_now())
+        return self._steps_of(seen, self.clock.now, self._tracker_now()) if seen else []
+
+    def _tracker_now(self) -> float:
+        return self.clock.total + self._restarts * _RESTART_SECONDS
+
+    def _track(self, timed: _Timed, tick: Tick) -> FrameSteps:
+        frame, self._tracked_at, tracker_now = timed
         sightings = sightings_in(frame, clean)
         self.in_view = len(sightings)
         left = []
         if tick is Tick.RESTARTED:
-            self._restarts += 1
             self._next_step = 0
             self._last_seen.clear()
             left = self.tracker.interrupt(sightings)
-        seen, left_now = self.tracker.update(self._tracker_now, sightings)
+        seen, left_now = self.tracker.update(tracker_now, sightings)
         for person in left_now:
             self._last_seen.pop(person, None)
-        return FrameSteps(tick, left + left_now, self._steps_of(seen))
+        return FrameSteps(tick, left + left_now, self._steps_of(seen, timed.now, tracker_now))
 
-    def finish(self) -> list[Step]:
-        """The steps of bodies that the tracker was still holding back when the frames ended."""
-        seen = self.tracker.finish(self._tracker_now)
-        return self._steps_of(seen) if seen else []
-
-    def _steps_of(self, seen: list[Seen]) -> list[Step]:
-        first_new, end = self._next_step, self._steps_up_to(self.clock.now)
+    def _steps_of(self, seen: list[Seen], frame_now: float, tracker_now: float) -> list[Step]:
+        first_new, end = self._next_step, self._steps_up_to(frame_now)
         self._next_step = end
         poses: dict[int, list[tuple[Person, Floats]]] = {step: [] for step in range(first_new, end)}
-        tracker_now = self._tracker_now
         for person, at, sighting in seen:
-            now, own_end = self.clock.now, end
+            now, own_end = frame_now, end
             if at < tracker_now:  # it was held back
                 now -= tracker_now - at
                 own_end = self._steps_up_to(now)

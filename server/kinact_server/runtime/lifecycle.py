@@ -7,6 +7,7 @@ from enum import Enum
 
 from kinact_core.protocol.errors import WARMING_UP_MESSAGE, Unavailable
 from kinact_server.jobs.uploads import Uploads
+from kinact_server.runtime.calibration import stream_cost
 from kinact_server.runtime.load import LoadMonitor
 from kinact_server.runtime.registry import ModelRegistry
 from kinact_server.streams.endings import RESTARTING, Ending
@@ -48,6 +49,8 @@ class Lifecycle:
     async def warm_up(self) -> None:
         """Compile or load the kernels, so that no client's first frame waits for that."""
         await self._registry.warm_up()
+        engine = self._registry.batcher(None).engine
+        self._load.stream_cost = await asyncio.to_thread(stream_cost, engine)
         await self._uploads.warm_up(self._registry.model(None))
         self.phase = Phase.READY
 

@@ -14,7 +14,7 @@ from support import (
 
 
 def test_past_its_load_the_server_refuses_newcomers_and_keeps_the_old(frames):
-    with Server("--max-load", 0.004) as server, server.connect("old?key=k") as old:
+    with Server("--max-load", 0.0001) as server, server.connect("old?key=k") as old:
         assert "capacity" in refusal(server, "new", 1013)["message"]
         with pytest.raises(kinact.KinactError) as refused:
             next(kinact.Client(server.url).send(frames, "new"))
