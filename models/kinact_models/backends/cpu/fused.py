@@ -68,8 +68,12 @@ class _Sweep(torch.autograd.Function):
         dh[1:] = d_outputs
         dc[-1] = d_last_cell
         w_x, w_s, w_t = (pack(matrix.detach().numpy().T) for matrix in matrices)
+        d_weights = [x.new_zeros(matrix.shape[::-1]) for matrix in matrices]
+        d_bias = x.new_zeros(z.shape[-1])
         kernels.backward(
+            x=_rows(x),
             z=_rows(z),
+            h=_rows(h),
             c=_rows(c),
             dx=_rows(dx),
             dh=_rows(dh),
@@ -78,25 +82,8 @@ class _Sweep(torch.autograd.Function):
             w_x=w_x,
             w_s=w_s,
             w_t=w_t,
+            gradients=tuple(map(_rows, [*d_weights, d_bias])),
             variant=ctx.variant,
         )
         torch.autograd.graph.increment_version(z)  # a second pass must fail: the gates are gone
-        dw_x, dw_s, dw_t, d_bias = _weight_gradients(x, h, z.flatten(0, 2), ctx.variant)
-        return None, dx, dh[0], dc[0], dw_x, dw_s, dw_t, d_bias
-
-
-def _weight_gradients(
-    x: Tensor, h: Tensor, dz: Tensor, variant: kernels.Variant
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    """In the order of `arrange`, each as one large product."""
-    _, _, bodies, hidden = h.shape
-    temporal = h[:-1].flatten(0, 2)
-    spatial = h.flatten(0, 2)[(variant.visits - 1) * bodies : -bodies]
-    if not variant.link:  # a frame's first visit then has no spatial neighbour
-        spatial = spatial.clone()
-        spatial.view(len(x), -1, hidden)[:, :bodies] = 0
-    if variant.gated:  # the first block, x', takes only the input; the last, p, only the state
-        of_input, of_state = dz[:, :-hidden], dz[:, hidden:]
-    else:
-        of_input = of_state = dz[:, hidden:-hidden]
-    return of_input.T @ x.flatten(0, 2), of_state.T @ spatial, of_state.T @ temporal, dz.sum(0)
+        return None, dx, dh[0], dc[0], *(each.T for each in d_weights), d_bias

@@ -4,6 +4,8 @@ The link makes every joint wait for the one before, so the products are small, a
 would spend its time on dispatch and on repacking the weights.
 """
 
+from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -46,47 +48,90 @@ def pack(weight: Floats, dtype: type = np.float32) -> Floats:
     return packed.view(np.uint16) if dtype is np.float16 else packed
 
 
+class _Arguments:
+    """Those of an intrinsic, for the code that emits its instructions."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
+        self._context, self._builder, self._kinds = context, builder, signature.args
+        self._values = values
+
+    def address(self, array: int, *index: Any) -> Any:
+        kind, value = self._kinds[array], self._values[array]
+        return emit_address(self._context, self._builder, kind, value, *index)
+
+    def element(self, array: int, down: Any, across: Any) -> Any:
+        """Of a matrix, counted from the row and column that the argument after it holds."""
+        corner = cgutils.unpack_tuple(self._builder, self._values[array + 1])
+        return self.address(array, *map(self.plus, corner, (down, across)))
+
+    def plus(self, value: Any, more: Any) -> Any:
+        return self._builder.add(value, value.type(more) if isinstance(more, int) else more)
+
+
+def _emit_sums(
+    builder: Any, targets: dict[Any, Any], count: Any, factors: Callable[..., tuple[Any, Any]]
+) -> None:
+    """Add `count` products to the lanes at each target, keeping the sums in registers meanwhile.
+
+    `factors(key, k)` gives a number's address and some lanes, for the kth product of that target.
+    """
+    sums = {
+        key: cgutils.alloca_once_value(builder, emit_load(builder, target))
+        for key, target in targets.items()
+    }
+    with cgutils.for_range(builder, count) as loop:
+        for key, total in sums.items():
+            address, lanes = factors(key, loop.index)
+            term = builder.fmul(emit_broadcast(builder, builder.load(address)), lanes, flags=FUSE)
+            builder.store(builder.fadd(builder.load(total), term, flags=FUSE), total)
+    for key, target in targets.items():
+        emit_store(builder, target, builder.load(sums[key]))
+
+
+_PLACE = types.UniTuple(types.intp, 2)
+
+
 def _tile(rows: int, panels: int) -> Any:
-    """`out += a @ weight` for `rows` × `panels` lanes, summed in registers."""
+    """`out += a @ weight` for `rows` × `panels` lanes."""
 
     @intrinsic
     def tile(_: Any, out: Any, out_at: Any, a: Any, a_at: Any, weight: Any, panel: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            def at(argument: int, *index: Any) -> Any:
-                return emit_address(
-                    context, builder, signature.args[argument], args[argument], *index
-                )
-
-            def plus(value: Any, number: int) -> Any:
-                return builder.add(value, value.type(number))
-
-            out_row, out_column = cgutils.unpack_tuple(builder, args[1])
-            a_row, a_column = cgutils.unpack_tuple(builder, args[3])
-            targets = {
-                (r, p): at(0, plus(out_row, r), plus(out_column, p * LANES))
-                for r in range(rows)
-                for p in range(panels)
-            }
-            sums = {
-                key: cgutils.alloca_once_value(builder, emit_load(builder, target))
-                for key, target in targets.items()
-            }
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            given = _Arguments(context, builder, signature, values)
             emit_weights = emit_load if weight.dtype == types.float32 else emit_load_halves
-            shape = context.make_array(weight)(context, builder, args[4]).shape
-            with cgutils.for_range(builder, builder.extract_value(shape, 1)) as loop:
-                k = loop.index
-                for (r, p), total in sums.items():
-                    left = builder.load(at(2, plus(a_row, r), builder.add(a_column, k)))
-                    right = emit_weights(builder, at(4, plus(args[5], p), k, k.type(0)))
-                    term = builder.fmul(emit_broadcast(builder, left), right, flags=FUSE)
-                    builder.store(builder.fadd(builder.load(total), term, flags=FUSE), total)
-            for key, target in targets.items():
-                emit_store(builder, target, builder.load(sums[key]))
 
-        place = types.UniTuple(types.intp, 2)
-        return types.void(out, place, a, place, weight, types.intp), emit
+            def factors(key: tuple[int, int], k: Any) -> tuple[Any, Any]:
+                r, p = key
+                weights = given.address(4, given.plus(values[5], p), k, k.type(0))
+                return given.element(2, r, k), emit_weights(builder, weights)
+
+            keys = product(range(rows), range(panels))
+            targets = {(r, p): given.element(0, r, p * LANES) for r, p in keys}
+            shape = context.make_array(weight)(context, builder, values[4]).shape
+            _emit_sums(builder, targets, builder.extract_value(shape, 1), factors)
+
+        return types.void(out, _PLACE, a, _PLACE, weight, types.intp), emit
 
     return tile
+
+
+_OUTER_ROWS = 16 if HAS_WIDE_REGISTERS else 4
+
+
+@intrinsic
+def _outer_tile(_: Any, out: Any, out_at: Any, a: Any, a_at: Any, b: Any, b_at: Any, n: Any) -> Any:
+    """`out += a.T @ b` over `n` of their rows, for `_OUTER_ROWS` rows of lanes of `out`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        given = _Arguments(context, builder, signature, values)
+
+        def factors(r: int, k: Any) -> tuple[Any, Any]:
+            return given.element(2, k, r), emit_load(builder, given.element(4, k, 0))
+
+        targets = {r: given.element(0, r, 0) for r in range(_OUTER_ROWS)}
+        _emit_sums(builder, targets, values[6], factors)
+
+    return types.void(out, _PLACE, a, _PLACE, b, _PLACE, types.intp), emit
 
 
 # A tile needs about twelve registers of sums to hide the latency of a multiply-add. Sixteen floats
@@ -127,6 +172,16 @@ def add_product(
             _tile_1x4(out, (row + pairs, column + panel * LANES), a, last, w, panel)
         for panel in range(fours, len(w)):
             _tile_1x1(out, (row + pairs, column + panel * LANES), a, last, w, panel)
+
+
+@kernel
+def add_outer_products(
+    out: Floats, a: Floats, a_row: int, b: Floats, b_row: int, b_column: int, rows: int
+) -> None:
+    """`out += a[a_row:].T @ b[b_row:, b_column:]`, over `rows` rows: a weight's gradient."""
+    for k in range(0, out.shape[1], LANES):
+        for r in range(0, len(out), _OUTER_ROWS):
+            _outer_tile(out, (r, k), a, (a_row, r), b, (b_row, b_column + k), rows)
 
 
 @inlined

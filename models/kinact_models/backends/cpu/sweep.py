@@ -27,7 +27,7 @@ from kinact_models.backends.cpu.lanes import (
     sum_lanes,
     tanh,
 )
-from kinact_models.backends.cpu.products import add_product, copy_row
+from kinact_models.backends.cpu.products import add_outer_products, add_product, copy_row
 
 ROWS_PER_BLOCK = 96  # rows of `z` that are worked on together, so that they stay in the cache
 
@@ -166,7 +166,9 @@ def _cell_backward(
 
 @kernel
 def backward(
+    x: Floats,
     z: Floats,
+    h: Floats,
     c: Floats,
     dx: Floats,
     dh: Floats,
@@ -175,13 +177,16 @@ def backward(
     w_x: Floats,
     w_s: Floats,
     w_t: Floats,
+    gradients: tuple[Floats, Floats, Floats, Floats],
     variant: Variant,
 ) -> None:
     """Run `forward` in reverse, with the weights transposed before packing.
 
     `dh` and `dc` come with the gradients of the outputs, and leave with those of the frame before
-    in their first rows. `dx` is added to, and `z` is replaced by its gradient.
+    in their first rows. `dx` is added to, and `z` is replaced by its gradient. `gradients` are
+    added to: those of the three weights as (inputs, outputs), and the bias's as one row.
     """
+    dw_x, dw_s, dw_t, d_bias = gradients
     d, frame = c.shape[1], len(c) - len(z)
     bodies = frame // variant.visits
     block = max(1, ROWS_PER_BLOCK // bodies) * bodies
@@ -197,3 +202,12 @@ def backward(
                     add_product(dh, visit + frame - bodies, 0, z, visit, d, bodies, w_s)
             add_product(dh, first, 0, z, first, d, rows, w_t)
             add_product(dx, first, 0, z, first, 0 if variant.gated else d, rows, w_x)
+
+            add_outer_products(dw_x, x, first, z, first, 0 if variant.gated else d, rows)
+            add_outer_products(dw_t, h, first, z, first, d, rows)
+            alone = bodies if first == base and not variant.link else 0  # rows with no neighbour
+            linked = first + alone
+            add_outer_products(dw_s, h, linked + frame - bodies, z, linked, d, rows - alone)
+            for r in range(first, first + rows):
+                for k in range(0 if variant.gated else d, d + dw_t.shape[1], LANES):
+                    store(d_bias, 0, k, load(d_bias, 0, k) + load(z, r, k))
