@@ -5,8 +5,9 @@ import sys
 import torch
 
 from harness import machine, rival
+from kinact_models.backends.cuda.checking import checked_kernel
 from kinact_models.backends.cuda.engine import TorchEngine
-from kinact_models.backends.cuda.graphs import compile_cells, replayable
+from kinact_models.backends.cuda.graphs import replayable
 from kinact_models.store.config import FEATURES
 from network import paper_size, stepper
 
@@ -21,7 +22,8 @@ def main() -> None:
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.allow_tf32 = False  # float32 on both sides
     network = paper_size().to(device).requires_grad_(False)
-    compile_cells(network)
+    layers = None if device == "cpu" else checked_kernel(network)
+    print("The layers run on", "the Triton kernel" if layers else "torch's definition")
     x = torch.randn(frames, clips, len(network.config.network.joints), FEATURES, device=device)
     state, published = (
         network.initial_state(clips),
@@ -29,7 +31,7 @@ def main() -> None:
     )
     # The published form waits for the host in every block, so it cannot be a graph.
     rewritten = replayable(rival.stepper(rival.RewrittenBlock, bodies, device), device)
-    whole = replayable(lambda: network(x, state, definition=True).logits, device)
+    whole = replayable(lambda: network(x, state, definition=True, layers=layers).logits, device)
     jobs = {  # each copies its result back, and so waits for the GPU
         "clips": lambda: whole().cpu(),
         "step": stepper(TorchEngine(network.to_model("bench"), device), bodies),

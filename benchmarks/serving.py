@@ -1,6 +1,7 @@
-"""Latency and streams held, on loopback. The server has one core, and the load another."""
+"""Latency, the cost of a frame, and streams held, on loopback. The server has one core, and the load another."""
 
 import asyncio
+import statistics
 import time
 
 import psutil
@@ -8,16 +9,20 @@ import uvloop
 
 import network
 from harness import machine
-from harness.load import latency, running_server, share_cores
+from harness.load import BARE_SERVER, cost_of_a_frame, latency, running_server, share_cores
 
 LIMIT_MS = 33
+FINEST_STEP = 25  # streams
+COSTED_STREAMS = 140
 
 
 async def streams_held(url: str, server: psutil.Process) -> int:
-    """Short trials find the neighbourhood, and then a whole minute has to hold."""
-    streams = 100
-    while (await latency(url, streams + 50, 8))[1] <= LIMIT_MS:
-        streams += 50
+    """They connect at once. Short trials find the neighbourhood, and then a minute must hold."""
+    streams, more = 0, 800
+    while more >= FINEST_STEP:
+        if (await latency(url, streams + more, 6))[1] <= LIMIT_MS:
+            streams += more
+        more //= 2
     while streams:
         trial, memory = asyncio.create_task(latency(url, streams, 60)), []
         while not (await asyncio.wait([trial], timeout=14))[0]:
@@ -26,8 +31,17 @@ async def streams_held(url: str, server: psutil.Process) -> int:
         print(f"  {streams}: median {median:.1f} ms, p99 {p99:.1f} ms; {', '.join(memory)} MB")
         if p99 <= LIMIT_MS:
             break
-        streams -= 25
+        streams -= FINEST_STEP
     return streams
+
+
+def frame_costs(servers: dict[str, tuple[str, int]]) -> dict[str, float]:
+    """The median of three turns each."""
+    turns: dict[str, list[float]] = {name: [] for name in servers}
+    for _ in range(3):
+        for name, (url, pid) in servers.items():
+            turns[name].append(uvloop.run(cost_of_a_frame(url, pid, COSTED_STREAMS, 6)))
+    return {name: statistics.median(costs) for name, costs in turns.items()}
 
 
 def main() -> None:
@@ -42,8 +56,13 @@ def main() -> None:
     start = time.perf_counter()
     with running_server() as (url, pid):
         print(f"serve, to ready: {time.perf_counter() - start:.1f} s")
-        server = share_cores(pid)
-        median, p99 = uvloop.run(latency(url, 1, 60))
+        with running_server(BARE_SERVER) as bare:
+            share_cores(bare[1])
+            server = share_cores(pid)
+            costs = frame_costs({"kinact": (url, pid), "bare": bare})
+        ratio = costs["kinact"] / costs["bare"]
+        print(f"a frame: {costs['kinact'] * 1e6:.0f} µs, {ratio:.2f}x bare uvicorn's")
+        median, p99 = uvloop.run(latency(url, 1, 20))
         print(f"one stream: median {median:.2f} ms, p99 {p99:.2f} ms")
         held = uvloop.run(streams_held(url, server))
         print(f"streams held: {held}")

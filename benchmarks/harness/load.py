@@ -30,6 +30,7 @@ KINACT = str(Path(sys.executable).with_name("kinact"))
 SERVE = (KINACT, "serve", "--port", "0", "--device", "cpu")
 BARE_SERVER = (sys.executable, str(Path(__file__).with_name("bare_server.py")))
 FRAMES_PER_STEP = 3
+_CORES = sorted(os.sched_getaffinity(0))  # before `share_cores` narrows them
 
 
 def exercising(seconds: float, people: int = 1, fps: float = 30) -> Iterator[Frame]:
@@ -61,7 +62,7 @@ def running_server(command: Sequence[str] = SERVE) -> Iterator[tuple[str, int]]:
 def share_cores(pid: int) -> psutil.Process:
     """The server gets one core. The load and the upload processes get the other."""
     server, load = psutil.Process(pid), psutil.Process()
-    first, second = load.cpu_affinity()[:2]
+    first, second = _CORES[:2]
     for thread in server.threads():
         os.sched_setaffinity(thread.id, [first])
     for process in load, *server.children():

@@ -13,7 +13,7 @@ from kinact_models.backends.engine import Engine
 from kinact_models.store.config import FEATURES
 
 _CHECKED_STEPS = 5  # several, so that the state between steps is checked too
-_TOLERANCE = 0.01  # of a logit or a trust; rounding in float32 stays far below it
+TOLERANCE = 0.01  # of a logit or a trust; rounding in float32 stays far below it
 _TIMED_RUNS = 7
 
 
@@ -32,7 +32,7 @@ def try_serving(cpu: Engine, gpu: Engine) -> Trial:
     expected, cpu_seconds = _results_and_seconds(cpu, steps)
     got, gpu_seconds = _results_and_seconds(gpu, steps)
     return Trial(
-        agrees=np.allclose(got, expected, rtol=_TOLERANCE, atol=_TOLERANCE, equal_nan=True),
+        agrees=np.allclose(got, expected, rtol=TOLERANCE, atol=TOLERANCE, equal_nan=True),
         work=f"a step of {MAX_BATCH} bodies",
         cpu_seconds=cpu_seconds,
         gpu_seconds=gpu_seconds,

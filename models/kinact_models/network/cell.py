@@ -1,6 +1,6 @@
 """The ST-LSTM as Liu and others (2018) define it. The numbers are those of their equations.
 
-This is what a GPU runs, and what the fused CPU sweep is tested against. A *frame* here is
+A GPU trains with this, and the fused kernels are tested against it. A *frame* here is
 the paper's: one step in time. Its spatial steps are *visits*, each to one joint.
 """
 

@@ -1,5 +1,6 @@
 """The whole network in torch: an embedding per joint, stacked ST-LSTM layers, and a head."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -15,6 +16,15 @@ class Output(NamedTuple):
     logits: Tensor  # (frames, batch, labels + PROGRESS_MARKS)
     trust: Tensor  # (frames, batch, joints): the first layer's τ, over units and visits
     state: Tensor  # (layers, 2, visits, batch, hidden): h and c after the last frame
+
+
+class Layers(NamedTuple):
+    h: Tensor  # (frames, visits, batch, hidden), of the last layer
+    trust: Tensor  # (frames, visits, batch), of the first
+    state: Tensor
+
+
+RunLayers = Callable[[Tensor, Tensor], Layers]  # from the embedded input and the state
 
 
 class CellOutput(NamedTuple):
@@ -63,23 +73,35 @@ class Network(nn.Module):
         net = self.config.network
         return self.embed_bias.new_zeros(net.layers, 2, len(self.order), batch, net.hidden)
 
-    def forward(self, x: Tensor, state: Tensor, *, definition: bool = False) -> Output:
-        """`x` is (frames, batch, joints, FEATURES). `definition` turns the fused CPU sweep off."""
-        cells = self.run_cells(x, state, definition=definition)
+    def forward(
+        self, x: Tensor, state: Tensor, *, definition: bool = False, layers: RunLayers | None = None
+    ) -> Output:
+        """`x` is (frames, batch, joints, FEATURES).
+
+        `definition` turns the fused CPU sweep off, and `layers` takes the place of `run_layers`.
+        """
+        cells = self.run_cells(x, state, definition=definition, layers=layers)
         return Output(self.out(self.head(cells.h).relu()), cells.trust, cells.state)
 
-    def run_cells(self, x: Tensor, state: Tensor, *, definition: bool = False) -> CellOutput:
+    def run_cells(
+        self, x: Tensor, state: Tensor, *, definition: bool = False, layers: RunLayers | None = None
+    ) -> CellOutput:
         """Everything before the head."""
-        sweep = cell.sweep if definition else fused.best_sweep(x)
         h = torch.einsum("tbjf,jfe->tjbe", x, self.embed_weight) + self.embed_bias[:, None]
         h = h.relu().index_select(1, self.order)
-        layers = []
-        for unit, (h0, c0) in zip(self.cells, state, strict=True):
-            assert isinstance(unit, cell.Cell)
-            layers.append(sweep(unit, h, h0, c0, self.config.network.link))
-            h = layers[-1].h
+        h, trust, state = layers(h, state) if layers else self.run_layers(h, state, definition)
         return CellOutput(
             h=h.transpose(1, 2).flatten(2),
-            trust=layers[0].trust.transpose(1, 2) @ self.mean_over_visits,
-            state=torch.stack([torch.stack([layer.h[-1], layer.c]) for layer in layers]),
+            trust=trust.transpose(1, 2) @ self.mean_over_visits,
+            state=state,
         )
+
+    def run_layers(self, h: Tensor, state: Tensor, definition: bool) -> Layers:
+        sweep = cell.sweep if definition else fused.best_sweep(h)
+        outputs = []
+        for unit, (h0, c0) in zip(self.cells, state, strict=True):
+            assert isinstance(unit, cell.Cell)
+            outputs.append(sweep(unit, h, h0, c0, self.config.network.link))
+            h = outputs[-1].h
+        after = torch.stack([torch.stack([output.h[-1], output.c]) for output in outputs])
+        return Layers(h, outputs[0].trust, after)

@@ -42,8 +42,8 @@ class Recogniser:
 
     It holds a slot of the engine for each person, until they leave or `finish` is called.
 
-    A server does not `push`. It lets each stream `accept` its frame, and calls `run_step` for all
-    that have `waiting_steps`, so that they share one call of the engine.
+    A server does not `push`. It lets each stream `accept` its frame, and makes a `SharedStep`
+    of all that have `waiting_steps`.
     """
 
     def __init__(
@@ -256,23 +256,37 @@ class Recogniser:
         }
 
 
-def run_step(recognisers: Sequence[Recogniser]) -> int:
-    """Run the first waiting step of each, all in one call of the engine that they share.
+class SharedStep:
+    """The first waiting step of each recogniser, started in one call of the engine that they share.
 
-    Returns how many bodies that was.
+    Once the engine's `wait` has returned, `conclude` gives each its results.
     """
-    slots, poses = [], []
-    for recogniser in recognisers:
-        for person, pose in recogniser.waiting_steps[0].poses:
-            slots.append(recogniser._state_of(person).slot)
-            poses.append(pose)
-    results, first = recognisers[0].engine.step(slots, poses), 0
-    for recogniser in recognisers:
-        end = first + len(recogniser.waiting_steps[0].poses)
-        recogniser._conclude_step(results[first:end])
-        recogniser._pass_empty_steps()
-        first = end
-    return len(slots)
+
+    def __init__(self, recognisers: Sequence[Recogniser]) -> None:
+        self._steps = [(each, each.waiting_steps[0]) for each in recognisers]
+        slots, poses = [], []
+        for recogniser, step in self._steps:
+            for person, pose in step.poses:
+                slots.append(recogniser._state_of(person).slot)
+                poses.append(pose)
+        self.bodies = len(slots)
+        self._engine = recognisers[0].engine
+        self._outputs = self._engine.start_step(slots, poses)
+
+    def conclude(self) -> None:
+        results, first = self._engine.results(self._outputs), 0
+        for recogniser, step in self._steps:
+            end = first + len(step.poses)
+            if recogniser.waiting_steps:  # or it was finished meanwhile
+                recogniser._conclude_step(results[first:end])
+                recogniser._pass_empty_steps()
+            first = end
+
+
+def run_step(recognisers: Sequence[Recogniser]) -> None:
+    step = SharedStep(recognisers)
+    recognisers[0].engine.wait()
+    step.conclude()
 
 
 def _rounded(values: list[float]) -> list[float]:

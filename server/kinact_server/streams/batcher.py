@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from kinact_models.backends.cpu.engine import MAX_BATCH
 from kinact_models.backends.engine import Engine
-from kinact_models.recognition.recogniser import Recogniser, run_step
+from kinact_models.recognition.recogniser import Recogniser, SharedStep
 from kinact_server.runtime import metrics
 
 _WAIT_SECONDS_PER_BODY = 0.00005
@@ -34,6 +34,7 @@ class Batcher:
         self.engine = engine
         self._waiting: list[_WaitingStep] = []
         self._due: asyncio.Handle | None = None
+        self._on_device: asyncio.Task[None] | None = None
 
     def step(self, recogniser: Recogniser, *, may_wait: bool) -> asyncio.Future[None]:
         """Run the recogniser's first waiting step. Unless it `may_wait`, in the next turn."""
@@ -54,20 +55,57 @@ class Batcher:
 
     def _run_batch(self) -> None:
         self._due = None
-        batch = [entry for entry in self._waiting if not entry.done.cancelled()]
+        if self._on_device:
+            return  # its end runs the next batch
+        batch = []
+        for entry in self._waiting:
+            if entry.recogniser.waiting_steps and not entry.done.cancelled():
+                batch.append(entry)
+            else:  # as for a link that has resumed a run while its step was on the device
+                _resolve([entry])
         self._waiting = []
         if not batch:
             return
-        start = time.perf_counter()
+        started_at = time.perf_counter()
         try:
-            bodies = run_step([entry.recogniser for entry in batch])
+            step = SharedStep([entry.recogniser for entry in batch])
+            if self.engine.works_in_background:
+                self._on_device = asyncio.create_task(self._await_device(step, batch, started_at))
+            else:
+                _conclude(step, batch, started_at)
         except Exception as error:
-            for entry in batch:
-                entry.done.set_exception(RuntimeError(f"the network's step failed: {error!r}"))
-            logger.exception("A step of %d streams failed.", len(batch))
-            return
-        metrics.COMPUTE_SECONDS.observe(time.perf_counter() - start)
-        metrics.BATCH_SIZE.observe(bodies)
-        metrics.QUEUE_SECONDS.observe(start - batch[0].queued_at)
-        for entry in batch:
+            _fail(batch, error)
+
+    async def _await_device(
+        self, step: SharedStep, batch: list[_WaitingStep], started_at: float
+    ) -> None:
+        """A thread waits for the GPU, so the loop goes on reading frames for the next batch."""
+        try:
+            await asyncio.to_thread(self.engine.wait)
+            _conclude(step, batch, started_at)
+        except Exception as error:
+            _fail(batch, error)
+        finally:
+            self._on_device = None
+        self._run_soon(asyncio.get_running_loop())
+
+
+def _conclude(step: SharedStep, batch: list[_WaitingStep], started_at: float) -> None:
+    step.conclude()
+    metrics.COMPUTE_SECONDS.observe(time.perf_counter() - started_at)
+    metrics.BATCH_SIZE.observe(step.bodies)
+    metrics.QUEUE_SECONDS.observe(started_at - batch[0].queued_at)
+    _resolve(batch)
+
+
+def _resolve(batch: list[_WaitingStep]) -> None:
+    for entry in batch:
+        if not entry.done.cancelled():
             entry.done.set_result(None)
+
+
+def _fail(batch: list[_WaitingStep], error: Exception) -> None:
+    logger.error("A step of %d streams failed.", len(batch), exc_info=error)
+    for entry in batch:
+        if not entry.done.cancelled():
+            entry.done.set_exception(RuntimeError(f"the network's step failed: {error!r}"))

@@ -7,7 +7,10 @@ from support import (
     Server,
     close_code,
     line,
+    of_type,
+    recognise,
     refusal,
+    send,
     until,
 )
 
@@ -42,3 +45,35 @@ def test_a_failed_step_fails_its_streams_loudly_and_no_others(frames, engine, tm
         assert server.stream("fine", frames)[-1]["counts"] == COUNTS
         assert "not finite" in refusal(server, "x?model=wild")["message"]
     assert "MemoryError: out of memory" in (tmp_path / "log").read_text()
+
+
+# The command, with an engine that is as slow to answer as the file `busy` says, as a GPU may be.
+IN_BACKGROUND = """
+import os, threading, time
+from kinact_cli.main import main
+from kinact_models.backends.cpu.engine import CpuEngine
+def wait(self):
+    while os.path.exists("busy") and threading.current_thread() is not threading.main_thread():
+        time.sleep(0.01)
+CpuEngine.works_in_background, CpuEngine.wait = True, wait
+main()
+"""
+
+
+def test_a_step_on_a_gpu_does_not_hold_the_server_up_and_outlasts_its_link(
+    frames, engine, tmp_path
+):
+    with Server(program=(sys.executable, "-c", IN_BACKGROUND), cwd=tmp_path) as server:
+        (tmp_path / "busy").touch()
+        with server.connect("slow?key=k&resume=1") as first, server.connect("gone") as other:
+            first.send(line(frames[0]))
+            other.send(line(frames[0]))
+            server.wait_until("slow", frames=1)
+            server.wait_until("gone", frames=1)
+            with server.connect("slow?key=k&resume=1") as second:
+                assert until(first, "error")[-1]["code"] == "replaced"
+                (tmp_path / "busy").unlink()
+                send(second, frames[1:])
+                second.send('{"type": "end"}')
+                messages = until(second, "summary")
+    assert of_type(messages, "prediction") == of_type(recognise(engine, frames), "prediction")

@@ -1,6 +1,7 @@
 """The torch definition made quick on a GPU, where launching its many small kernels is the cost."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
@@ -25,6 +26,17 @@ def _compiling() -> Any:
     return torch._dynamo.config.patch(recompile_limit=64, suppress_errors=True)
 
 
+@dataclass(frozen=True)
+class _Replay:
+    graph: "torch.cuda.CUDAGraph"
+    work: Callable[[], Tensor]  # kept, since the graph reads the tensors that it holds
+    output: Tensor
+
+    def __call__(self) -> Tensor:
+        self.graph.replay()
+        return self.output
+
+
 def replayable(work: Callable[[], Tensor], device: str) -> Callable[[], Tensor]:
     """On a GPU, `work` as one CUDA graph, which reads and writes the same tensors at each call.
 
@@ -44,11 +56,7 @@ def replayable(work: Callable[[], Tensor], device: str) -> Callable[[], Tensor]:
         with torch.cuda.graph(graph, stream=side, capture_error_mode="thread_local"):
             output = work()
 
-    def replay() -> Tensor:
-        graph.replay()
-        return output
-
-    return replay
+    return _Replay(graph, work, output)
 
 
 class MixedPrecision(nn.Module):
