@@ -1,4 +1,4 @@
-"""Latency, the cost of a frame, and streams held, on loopback. The server has one core, and the load another."""
+"""Latency, a frame's cost and streams held. The server has one core, and the load another."""
 
 import asyncio
 import statistics

@@ -105,11 +105,12 @@ class Load:
         self._counts = counts
         self._sockets = []
 
-    async def connect(self, url: str, streams: int, watched: int = 0) -> bool:
+    async def connect(self, url: str, streams: int, watched: int = 0, token: str = "") -> bool:
         """Whether the server has taken them all."""
         self.senders = [Client(len(self.lines), self.delays, self._counts) for _ in range(streams)]
         self.watchers = [Client(0, self.delays, self._counts) for _ in range(watched)]
-        paths = [*range(streams), *(f"{n}/watch?types=event" for n in range(watched))]
+        paths = [f"{n}?token={token}" for n in range(streams)]
+        paths += [f"{n}/watch?types=event&token={token}" for n in range(watched)]
         for path, client in zip(paths, self.senders + self.watchers, strict=True):
             self._sockets.append(await open_raw(f"{url}/v1/streams/{path}", client.take))
         for sender in self.senders:
@@ -154,6 +155,7 @@ async def latency(
     seconds: float,
     counts: Callable[[], bool] = lambda: True,
     watched: int = 0,
+    token: str = "",
 ) -> tuple[float, float]:
     """The median and the 99th percentile in ms, from sending a step's frame to its prediction.
 
@@ -164,7 +166,7 @@ async def latency(
     engine = CpuEngine(load_model(find_model(None)))
     expected = actions(detect(engine, exercising(seconds))["events"])
     load = Load(seconds, counts)
-    kept_up = await load.connect(url, streams, watched) and await load.send()
+    kept_up = await load.connect(url, streams, watched, token) and await load.send()
     await load.end()
     if not kept_up:
         return np.inf, np.inf

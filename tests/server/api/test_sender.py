@@ -39,7 +39,7 @@ def test_a_stream_among_twenty_others_equals_that_stream_alone(server, frames, f
     for got, expected in zip(runs[-1][1:], alone[1:], strict=True):
         for key, value in expected.items():
             moved = value + first if key in ("t", "start", "end", "decided_at") else value
-            exact = isinstance(value, str | None) or key == "counts_by_person"
+            exact = isinstance(value, str | None) or key in ("counts_by_person", "measures")
             assert got[key] == (value if exact else pytest.approx(moved, abs=1e-4, rel=0))
 
 
