@@ -13,7 +13,7 @@ from kinact_models.backends.devices import choose_device, make_engine
 from kinact_models.network import cell
 from kinact_models.network.network import Network
 from kinact_models.store.config import CELL_BOUND, FEATURES, ModelConfig, NetworkConfig
-from support import COUNTS, recognise
+from support import COUNTS, ended, recognise
 
 gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 joint_lists = st.lists(st.sampled_from(JOINTS), min_size=2, max_size=25, unique=True)
@@ -151,3 +151,12 @@ def test_a_gpu_that_torch_cannot_use_is_reported(tmp_path, monkeypatch):
     device = choose_device("auto")
     assert device.name == "cpu"
     assert "unusable" in device.note
+
+
+def test_weights_in_16_bits_change_no_event(engine, frames, monkeypatch):
+    monkeypatch.setattr("kinact_models.backends.cpu.engine.HALF_FLOATS_FROM", 0)
+    exact, halved = (ended(recognise(each, frames)) for each in (engine, CpuEngine(engine.model)))
+    assert len(exact) == sum(COUNTS.values())
+    for got, expected in zip(halved, exact, strict=True):
+        assert got.pop("confidence") == pytest.approx(expected.pop("confidence"), abs=0.002)
+        assert got == expected

@@ -29,7 +29,7 @@ class Weights(NamedTuple):
 
 
 def packed_weights(network: NetworkConfig, weights: dict[str, Floats], dtype: type) -> Weights:
-    """`dtype` is that of the cells' matrices, as `pack` takes it."""
+    """`dtype` is that of the spatial weights, which each visit must read anew."""
     cells = [_arranged_cell(weights, layer) for layer in range(network.layers)]
     of_input, spatial, temporal, biases = zip(*cells, strict=True)
     head_by_visit = weights["head.weight"].reshape(network.head, -1, network.hidden)
