@@ -23,6 +23,38 @@ joints[2] = np.nan
 print(clean(joints)[0][2, 1])
 """
 
+COMPILED_AFTER_WARM_UP = """
+import asyncio, gc
+import numpy as np
+import kinact
+from kinact_server.runtime.catalogue import Catalogue
+from kinact_server.runtime.registry import ModelRegistry
+from support import simulate, together
+
+def signatures():
+    functions = [each for each in gc.get_objects() if type(each).__name__ == "CPUDispatcher"]
+    return {f"{each.__name__}{types}" for each in functions for types in each.signatures}
+
+recogniser = kinact.Recogniser()
+warm = signatures()
+assert warm
+
+for t, bodies in together(simulate(), simulate(seed=1, body="b", position=(1.2, 0, 3))):
+    odd = [body._replace(joints=np.asfortranarray(body.joints, np.float32)) for body in bodies]
+    recogniser.push(kinact.Frame(t, odd))
+assert recogniser.finish()[-1]["counts"]
+registry = ModelRegistry(Catalogue(), "cpu")
+asyncio.run(registry.warm_up())
+registry.check_device()
+print(*signatures() - warm, end="")
+"""
+
+
+def test_after_the_warm_up_nothing_waits_for_the_compiler():
+    """In a process of its own, where no other test has compiled anything."""
+    command = [sys.executable, "-c", COMPILED_AFTER_WARM_UP]
+    assert subprocess.check_output(command, cwd=ROOT / "tests", text=True) == ""
+
 
 def test_an_edit_to_a_table_in_another_file_reaches_cached_code(tmp_path):
     shutil.copytree(ROOT / "core" / "kinact_core", tmp_path / "kinact_core")
