@@ -9,13 +9,14 @@ _LINE_SECONDS = 5
 
 
 def progress(items: Iterable[T], what: str, total: int, done: int = 0) -> Iterator[T]:
+    """A `total` of 0 is unknown, as for a video that a browser saved."""
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import Progress
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        bar.add_task(escape(what), total=total, completed=done)
+        bar.add_task(escape(what), total=total or None, completed=done)
         [task] = bar.tasks
         printed_at, printed_tenths = 0.0, 10 * done // max(total, 1)
         for item in items:

@@ -102,7 +102,7 @@ def record(
         say(f"Recording the stream {stream or 'default'!r} as it comes (Ctrl-C stops it)")
     else:
         frames = _sensor_frames(camera, mirrored, complain)
-        sensor = "the Kinect" if camera is None else f"the skeleton in camera {camera}"
+        sensor = "the Kinect" if camera is None else f"skeletons from camera {camera}"
         say(f"Recording {sensor} (Ctrl-C stops it)")
     try:
         with suppress(KeyboardInterrupt):

@@ -1,6 +1,7 @@
 """Pictures from a video or from a JPEG, upright and of a size that the estimator likes."""
 
 import math
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,7 @@ class Video:
         if codec.width * codec.height > math.prod(MAX_VIDEO_SIZE):
             raise _too_large(codec.width, codec.height)
         codec.options = _pixel_limit(MAX_VIDEO_SIZE)
+        self._read_until = 0.0  # the end of its last picture or sound, on the file's clock
         self.damage: str | None = None  # known once all pictures have been read
 
     @property
@@ -58,21 +60,26 @@ class Video:
                 yield round(t, 6), _upright(_shrunk(frame, pixel_shape), frame)
 
     def _timed_frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        first_time, t, end = None, 0.0, 0.0
+        first_time, t = None, 0.0
         for index, frame in enumerate(self._frames()):
             time = index / _DEFAULT_FPS if frame.time is None else frame.time
             first_time = time if first_time is None else first_time
-            t, end = time - first_time, time + float(frame.duration * (frame.time_base or 0))
+            t = time - first_time
             yield (index / self._fps if self._fps else t), frame
         if first_time is None:
             raise BadRecording("the video is damaged: none of its pictures can be decoded")
-        if end < self.seconds - _CUT_SHORT_SECONDS:
+        if self._read_until < self.seconds - _CUT_SHORT_SECONDS:
             self.damage = f"the video is damaged: it breaks off at {t:.1f} of {self.seconds:.1f} s"
 
     def _frames(self) -> Iterator[av.VideoFrame]:
         """Damaged pictures are left out, or patched up by the decoder."""
+        # An AVI has times for its packets alone, and a codec may store its pictures out of order.
+        is_avi = self._container.format.name == "avi"
+        packet_times: deque[int] = deque()
         try:
-            for packet in self._container.demux(self._stream):
+            for packet in self._packets():
+                if is_avi and packet.dts is not None:
+                    packet_times.append(packet.dts)
                 try:
                     frames = packet.decode()
                 except av.FFmpegError:
@@ -80,9 +87,21 @@ class Video:
                     self._note_damage()
                 if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
                     self._note_damage()
-                yield from frames
+                for frame in frames:
+                    if packet_times:
+                        frame.pts = packet_times.popleft()
+                    yield frame
         except av.FFmpegError:
             self._note_damage()
+
+    def _packets(self) -> Iterator[av.Packet[Any]]:
+        """Those of the pictures. The length that a file gives may be that of its longer sound."""
+        for packet in self._container.demux():
+            if packet.pts is not None and packet.time_base:
+                end = (packet.pts + (packet.duration or 0)) * packet.time_base
+                self._read_until = max(self._read_until, float(end))
+            if packet.stream is self._stream:
+                yield packet
 
     def _note_damage(self) -> None:
         self.damage = "the video is damaged: some of its pictures could not be decoded"

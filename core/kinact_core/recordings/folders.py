@@ -17,7 +17,7 @@ _NOT_RECORDINGS = re.compile(
     .*\.(labels\.csv|safetensors|checkpoint|partial) | people\.csv  # our own other files
     | .*\.\d+\.(backup|weak)                                        # models that are not served
     | .*\.\w+\.[0-9a-f]{10}\.poses\.jsonl                           # kept beside a video
-    | .*\.(xef|png|jpe?g)                                           # pictures
+    | .*\.(xef|png|jpe?g|heic|aae)                                  # pictures; an iPhone's edits
     | .*\.(md|toml|html|pdf) | (readme|licen[cs]e|notes)(\.txt)?    # notes
     | thumbs\.db | desktop\.ini | ~\$.*                             # left by Windows and Office
     """,

@@ -33,6 +33,12 @@ def noise(count):
     return [(n / 10, rng.integers(0, 256, (64, 64, 3), np.uint8)) for n in range(count)]
 
 
+def silence(stream, seconds):
+    frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * seconds), np.float32), "fltp", "mono")
+    frame.sample_rate, frame.pts = 8000, 0
+    return [*stream.encode(frame), *stream.encode(None)]
+
+
 def read(path, fps=None):
     with open_container(path) as container:
         video = Video(container, fps)
@@ -54,6 +60,30 @@ def test_uneven_times_are_kept_from_zero(tmp_path, name):
     path = write_video(tmp_path / name, [(5 + t, marked()) for t in times])
     pictures, damage = read(path)
     assert ([t for t, _ in pictures], damage) == (pytest.approx(times), None)
+
+
+def test_an_avi_whose_pictures_are_stored_out_of_order_has_them_all_in_time(tmp_path):
+    with av.open(tmp_path / "camcorder.avi", "w") as container:
+        stream = container.add_stream("libx264", rate=25, options={"bf": "3", "b_strategy": "0"})
+        stream.cctx.width = stream.cctx.height = 64
+        for grey in range(0, 200, 10):
+            picture = np.full((64, 64, 3), grey, np.uint8)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        container.mux(stream.encode(None))
+    pictures, damage = read(tmp_path / "camcorder.avi")
+    assert [t for t, _ in pictures] == pytest.approx(np.arange(20) / 25)
+    assert [picture.mean() for _, picture in pictures] == pytest.approx(range(0, 200, 10), abs=4)
+    assert damage is None
+
+
+def test_sound_that_outlasts_the_pictures_is_no_damage(tmp_path):
+    with av.open(tmp_path / "screen.mkv", "w") as container:
+        video, sound = container.add_stream("libx264"), container.add_stream("aac", rate=8000)
+        video.cctx.height, video.cctx.width = marked().shape[:2]
+        picture = av.VideoFrame.from_ndarray(marked(), format="rgb24")
+        container.mux([*video.encode(picture), *video.encode(None), *silence(sound, seconds=3)])
+    pictures, damage = read(tmp_path / "screen.mkv")
+    assert (len(pictures), damage) == (1, None)
 
 
 def test_a_fast_video_is_thinned_and_slow_motion_gets_its_real_time(tmp_path):
@@ -89,10 +119,7 @@ def test_a_video_that_cannot_be_opened_gets_one_clear_line(tmp_path):
 
 def test_sound_alone_is_named(tmp_path):
     with av.open(tmp_path / "voice.m4a", "w") as container:
-        stream = container.add_stream("aac", rate=8000)
-        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
-        frame.sample_rate = 8000
-        container.mux([*stream.encode(frame), *stream.encode(None)])
+        container.mux(silence(container.add_stream("aac", rate=8000), seconds=1))
     with pytest.raises(BadRecording, match="it has no video"):
         list(read_frames(tmp_path / "voice.m4a"))
 

@@ -59,7 +59,7 @@ def test_videos_that_lie_around_are_named_and_change_nothing(clip, recording, tm
         "howto/demo.mp4": "it would be the only take of 'howto'",
         "wave/broken.mp4": "the video is damaged",
     }
-    put(clip, tmp_path, *reasons)
+    put(clip, tmp_path, *reasons, "wave/IMG_0001.HEIC", "wave/IMG_0002.AAE")
     (tmp_path / "wave/broken.mp4").write_bytes(clip.read_bytes()[:2000])
     said = []
     after = read_data_folder(tmp_path, on_warning=said.append)

@@ -2,7 +2,8 @@
 
 const MAX_FILES = 5000;
 const HIDDEN = /^(\.|__MACOSX$)/;
-const NOTES = /(^|\/)(people\.csv|[^/]*\.(md|toml|html|pdf|png|jpe?g|safetensors|poses\.jsonl))$/i;
+const NOTES =
+  /(^|\/)(people\.csv|[^/]*\.(md|toml|html|pdf|png|jpe?g|heic|aae|safetensors|poses\.jsonl))$/i;
 const BY_NAME = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /**
