@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import layouts
 from kinact_core.recordings.writing import write_frames
+from kinact_core.reports.tables import EVENT_COLUMNS
 from support import drop_files, send, shifted, simulate, together
 
 
@@ -48,11 +49,14 @@ def test_a_row_names_its_own_event_on_both_clocks_and_rows_are_filtered(
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     events = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
+    assert ("file", *events.fieldnames) == EVENT_COLUMNS
     expect(page.locator("#file-time")).to_be_visible()
     for row, event in zip(rows.all(), events, strict=True):
         row.click()
         _, file_time, _, person, action, result = row.locator("td").all_inner_texts()
         assert abs(float(file_time.removesuffix(" s")) - float(event["start"])) < 0.051
+        assert float(event["peak_degrees"]) > float(event["rest_degrees"])
+        assert "null" not in event.values()
         expect(page.locator("#phase")).to_have_text(f"Person {person} · {result}")
         expect(page.locator("#action")).to_have_text(action)
         expect(page.locator("#skeletons")).to_be_in_viewport(ratio=1)
