@@ -18,6 +18,8 @@ MAX_EVENTS = 2000  # of a workout that is sent to a server
 _MAX_EXERCISES = 20
 _LEFT = re.compile(r"(?<![^\W_])left(?![^\W_])")  # as a word of a label
 _FULL_SCALE_DEGREES = 180
+# The page rounds by up to this much, and what it shows as the target is not short of the target.
+_ROUNDING_DEGREES, _ROUNDING_SECONDS = 0.5, 0.05
 
 
 class Exercise(TypedDict):
@@ -122,9 +124,10 @@ def _faults(measures: Measures, planned: Exercise | None) -> list[str]:
     rest, peak, held = measures["rest_degrees"], measures["peak_degrees"], measures["hold_seconds"]
     if (target := planned.get("degrees")) is not None and rest is not None and peak is not None:
         faults = [fault for fault in faults if fault != "small_range"]
-        if peak < target if peak >= rest else peak > target:
+        lacking = target - peak if peak >= rest else peak - target
+        if lacking > _ROUNDING_DEGREES:
             faults.insert(0, "short_of_target")
-    if held is not None and held < (planned.get("hold") or 0):
+    if held is not None and held + _ROUNDING_SECONDS < (planned.get("hold") or 0):
         faults.append("short_hold")
     return faults
 

@@ -53,6 +53,25 @@ def test_people_are_kept_apart_and_a_broken_off_repetition_is_not_counted(events
     assert "Left against right" not in page
 
 
+@pytest.mark.parametrize(
+    ("rest", "peak", "held", "faults"),
+    [
+        (10, 79.6, 1.96, []),  # which the page shows as 80° and 2.0 s
+        (10, 79.4, 1.94, ["Short of target", "Short hold"]),
+        (120, 80.4, 2, []),
+        (120, 85, 2, ["Short of target"]),
+    ],
+)
+def test_a_planned_repetition_is_judged_by_the_plan_as_shown(events, rest, peak, held, faults):
+    measures = {"rest_degrees": rest, "peak_degrees": peak, "hold_seconds": held}
+    measures |= {"quality": 0.17, "faults": ["small_range"]}
+    event = events[0] | {"exercise": 0, "measures": events[0]["measures"] | measures}
+    exercise = {"label": event["label"], "sets": 1, "repetitions": 1, "degrees": 80, "hold": 2}
+    page = render({"title": "", "events": [event], "plan": [exercise]})
+    assert f'<td class="text fault">{", ".join(faults)}</td>' in page
+    assert "17%" not in page
+
+
 def test_the_server_refuses_a_workout_that_is_wrong_or_too_large(http, events):
     def refusal(content):
         return http.post("/v1/summary", content=content).json()["message"]

@@ -137,6 +137,15 @@ def test_cues_follow_the_target_the_hold_and_the_rest(server, page):
     assert page.errors == []
 
 
+def test_a_target_below_the_usual_rest_is_reached_by_passing_it(server, page):
+    with server.connect("low") as sender:
+        start(page, server, "low", f"exercise={RIGHT}&reps=2&degrees=5")
+        perform = performer(sender)
+        perform(1.0, RIGHT, 1.0)
+        keep_in_view(perform, page, "Good")
+        expect(page.locator("#gauge")).to_have_class("reached")
+
+
 def test_a_bystander_does_not_count_and_a_lost_link_loses_nothing(server, proxy, page):
     patient = simulate([1.0, RIGHT, 4.0, RIGHT, 1.0], position=(-0.7, 0, 2.5))
     bystander = simulate([4.5, RIGHT, 9.0], seed=1, body="other", position=(0.7, 0, 2.5))

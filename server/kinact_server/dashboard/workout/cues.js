@@ -21,6 +21,9 @@ const FOR_FAULTS = {
 // A hold is the time near the peak, as in an event's measures.
 const NEAR_SHARE = 0.1;
 const NEAR_DEGREES = 3;
+// As in the summary, what is shown as the target is not short of the target.
+const ROUNDING_DEGREES = 0.5;
+const ROUNDING_SECONDS = 0.05;
 const STILL_SECONDS = 0.5; // with no target, this long near the peak shows that a hold has begun
 
 /**
@@ -33,13 +36,14 @@ export function cue(text, tone = "plain", spoken = tone === "fault") {
 }
 
 /**
- * Whether an angle that began at `rest` and got to `degrees` has reached `target`.
- * @param {number} rest
+ * Whether `degrees` is at `target` or past it, for an angle that goes the way of `swing`.
+ * @param {{rest_degrees: number, peak_degrees: number} | null} swing it rises, if none is known
  * @param {number} degrees
  * @param {number} target
  */
-export function reaches(rest, degrees, target) {
-  return target >= rest ? degrees >= target : degrees <= target;
+export function reaches(swing, degrees, target) {
+  const falls = swing && swing.peak_degrees < swing.rest_degrees;
+  return (falls ? degrees - target : target - degrees) <= ROUNDING_DEGREES;
 }
 
 /**
@@ -55,11 +59,11 @@ export function cueFor(workout, usual) {
   if (!lastEvent) return cue(workout.isUnderWay ? "Keep going" : "Begin");
 
   // The last repetition's cue stays, unless this one has already answered it.
-  const last = verdict(lastEvent, exercise, usual);
+  const last = verdict(lastEvent, exercise);
   if (workout.isUnderWay && lastEvent.label !== exercise.label) return cue("Keep going");
   const target = exercise.degrees ?? usual?.peak_degrees;
   if (last.text === FOR_FAULTS.small_range && usual && target !== undefined) {
-    const isFarEnough = angles.some(({ degrees }) => reaches(usual.rest_degrees, degrees, target));
+    const isFarEnough = angles.some(({ degrees }) => reaches(usual, degrees, target));
     if (workout.isUnderWay && isFarEnough) return cue("Far enough", "good");
   }
   return last;
@@ -85,7 +89,7 @@ function holdCue({ angles, exercise }, usual) {
   const degrees = usual.rest_degrees + sign * peak;
   const hasArrived =
     held >= STILL_SECONDS ||
-    (exercise.degrees !== null && reaches(usual.rest_degrees, degrees, exercise.degrees));
+    (exercise.degrees !== null && reaches(usual, degrees, exercise.degrees));
   if (!hasArrived || last < angles.length - 1) return cue("Keep going");
   return cue(`Hold ${Math.ceil(exercise.hold - held)}`);
 }
@@ -93,9 +97,8 @@ function holdCue({ angles, exercise }, usual) {
 /**
  * @param {import("./workout.js").ActionEvent} event
  * @param {Exercise} exercise
- * @param {UsualAngle | null} usual
  */
-function verdict({ label, completed, measures }, exercise, usual) {
+function verdict({ label, completed, measures }, exercise) {
   if (label !== exercise.label) {
     return cue(`That was ${labelText(label).toLowerCase()}`, "fault");
   }
@@ -105,11 +108,13 @@ function verdict({ label, completed, measures }, exercise, usual) {
   let { faults } = measures;
   if (exercise.degrees !== null && rest !== null && peak !== null) {
     faults = faults.filter((fault) => fault !== "small_range");
-    if (!reaches(usual?.rest_degrees ?? rest, peak, exercise.degrees)) {
+    if (!reaches({ rest_degrees: rest, peak_degrees: peak }, peak, exercise.degrees)) {
       faults.unshift("small_range");
     }
   }
   if (faults.length) return cue(FOR_FAULTS[faults[0]] ?? labelText(faults[0]), "fault");
-  if (held !== null && held < (exercise.hold ?? 0)) return cue("Hold it longer", "fault");
-  return peak === null ? cue("Counted") : cue("Good", "good");
+  if (held !== null && held + ROUNDING_SECONDS < (exercise.hold ?? 0))
+    return cue("Hold it longer", "fault");
+  const wasJudged = measures.quality !== null || (exercise.degrees !== null && peak !== null);
+  return wasJudged ? cue("Good", "good") : cue("Counted");
 }

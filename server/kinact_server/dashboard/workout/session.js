@@ -116,8 +116,7 @@ export class Session {
     const last = lastEvent?.label === exercise.label ? lastEvent.measures.peak_degrees : null;
     const degrees = (isUnderWay ? angles.at(-1)?.degrees : last) ?? null;
     const target = exercise.degrees ?? usual?.peak_degrees ?? null;
-    const isReached =
-      degrees !== null && target !== null && reaches(usual?.rest_degrees ?? 0, degrees, target);
+    const isReached = degrees !== null && target !== null && reaches(usual, degrees, target);
 
     $("#gauge").classList.toggle("reached", isReached);
     $("#arc").style.strokeDasharray = `${Math.abs(degrees ?? 0)} ${2 * FULL_SCALE_DEGREES}`;

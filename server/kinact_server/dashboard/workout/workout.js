@@ -7,6 +7,7 @@
  * @property {number | null} rest_degrees
  * @property {number | null} peak_degrees
  * @property {number | null} hold_seconds
+ * @property {number | null} quality
  * @property {string[]} faults
  *
  * @typedef {object} ActionEvent
