@@ -155,7 +155,8 @@ class Server:
     """`kinact serve`, reached on loopback, and ready when this returns."""
 
     def __init__(self, *arguments, port=0, command="serve", program=(KINACT,), **options):
-        command = [*program, command, "--port", str(port), "--device", "cpu", *map(str, arguments)]
+        port_option = [] if port is None else ["--port", str(port)]
+        command = [*program, command, *port_option, "--device", "cpu", *map(str, arguments)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options)
         ready = next(text for text in self.process.stdout if "Ready at" in text)
         self.link, self.url = re.search(r"(https?://[^/\s]+)\S*", ready).group(0, 1)

@@ -47,9 +47,9 @@ class Server:
         self._settings = settings
         check_tls_files(settings.tls_certificate, settings.tls_key)
         directory = RedisDirectory(settings.redis_url) if settings.redis_url else None
-        self._listener = listen(settings)
-        self._token = choose_token(settings.token, settings.token_file, self._listener)
         folder = DataFolder(settings.studio_folder) if settings.studio_folder else None
+        self._listener = listen(settings, folder.last_port() if folder else None)
+        self._token = choose_token(settings.token, settings.token_file, self._listener)
         self._catalogue = Catalogue(settings.models_folder, settings.default_model)
         self.device = choose_serving_device(settings.device, self._catalogue.get(None))
         self._service = create_service(
@@ -63,6 +63,7 @@ class Server:
         self._studio = None
         if folder:
             assert self.token, "a studio holds people's recordings"
+            folder.remember_port(self._listener.port)
             self._studio = Studio(
                 folder, self._service, recipe=settings.studio_recipe, url=self.url, token=self.token
             )

@@ -23,7 +23,7 @@ def studio(
     recipe: Annotated[str | None, Option(help="Train by this TOML file.")] = None,
     browser: Annotated[bool, Option(help="Open the studio.")] = True,
 ) -> None:
-    """Record, label, train and try, in a browser. If port 8000 is taken, on a free one."""
+    """Record, label, train and try, in a browser. It keeps to the folder's last port."""
     from kinact_server.runtime import logs
     from kinact_server.server import Server
 

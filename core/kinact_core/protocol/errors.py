@@ -32,6 +32,7 @@ class KinactError(Exception):
 
     code = "error"
     status = 400
+    layouts: tuple[str, ...] = ()  # to choose from, if a recording can be read in several
 
 
 class BadMessage(KinactError):

@@ -184,8 +184,11 @@ def _the_one_that_fits(tables: list[Table]) -> tuple[Table, Conversion]:
     limit = min(conversion.misfit for _, conversion in fitting) + _CLEARLY_WORSE
     best = [(table, conversion) for table, conversion in fitting if conversion.misfit < limit]
     if len(best) > 1:
-        choices = " or ".join(f"--layout {table.layout}" for table, _ in best)
-        raise BadRecording(f"more than one reading gives a human body; choose {choices}")
+        layouts = tuple(table.layout for table, _ in best)
+        choices = " or ".join(f"--layout {layout}" for layout in layouts)
+        ambiguous = BadRecording(f"more than one reading gives a human body; choose {choices}")
+        ambiguous.layouts = layouts
+        raise ambiguous
     return best[0]
 
 

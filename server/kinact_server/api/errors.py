@@ -69,7 +69,9 @@ async def _refuse_socket(socket: WebSocket, error: KinactError) -> None:
 
 def _error_response(error: KinactError) -> Response:
     metrics.REFUSALS.labels(error.code).inc()
-    problem = {"code": error.code, "message": str(error)}
+    problem: dict[str, Any] = {"code": error.code, "message": str(error)}
+    if error.layouts:
+        problem["layouts"] = error.layouts
     return JSONResponse(problem, error.status, headers=_HEADERS_BY_STATUS.get(error.status))
 
 

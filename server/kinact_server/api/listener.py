@@ -22,6 +22,10 @@ class Listener(NamedTuple):
     def on_loopback(self) -> bool:
         return is_loopback(self.socket.getsockname()[0])
 
+    @property
+    def port(self) -> int:
+        return int(self.socket.getsockname()[1])
+
     def url(self, machine_name: str | None = None) -> str:
         """If it listens on all addresses, the URL has `machine_name`, or else loopback."""
         host, port = self.socket.getsockname()[:2]
@@ -33,12 +37,13 @@ class Listener(NamedTuple):
         return f"{scheme}://{host}:{port}"
 
 
-def listen(settings: Settings) -> Listener:
+def listen(settings: Settings, usual_port: int | None = None) -> Listener:
+    """`usual_port` takes the place of the default one."""
     tls = settings.tls_certificate is not None
     if settings.port is not None:
         return Listener(_bind(settings.host, settings.port), tls)
     try:
-        return Listener(_bind(settings.host, DEFAULT_PORT), tls)
+        return Listener(_bind(settings.host, usual_port or DEFAULT_PORT), tls)
     except Unavailable:
         if not settings.free_port_if_taken:
             raise

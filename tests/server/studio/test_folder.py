@@ -1,6 +1,7 @@
 """The studio's routes: who gets in, and what becomes of the folder."""
 
 import csv
+import sys
 
 import pytest
 from hypothesis import given
@@ -101,6 +102,28 @@ def test_a_deleted_recording_comes_back_with_its_labels_though_its_name_was_take
     assert studio.contents()["trash"] == []
 
 
+def test_a_new_recording_does_not_take_the_name_of_a_deleted_one(studio, recording):
+    write_take(studio.folder / "day" / "a.jsonl", [1.0])
+    deleted = studio.http.post("files/delete?name=day/a.jsonl").json()
+    added = studio.http.post("files?name=day/a.jsonl", content=recording.read_bytes())
+    assert added.json() == {"name": "day/a-2.jsonl"}
+    assert studio.http.post(f"trash/{deleted['id']}/restore").json() == {"name": "day/a.jsonl"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such names")
+@pytest.mark.parametrize(
+    "name", ["12:30.jsonl", 'a "b"?.jsonl', "aux.jsonl", "Dr. X./[ü] #1.jsonl"]
+)
+def test_a_file_that_a_person_named_oddly_is_opened_labelled_and_deleted(studio, name):
+    write_take(studio.folder / name, [1.0])
+    studio.http.get("playback", params={"name": name}).raise_for_status()
+    edit = {"add": [{"start": 0, "end": 1, "label": "up"}]}
+    studio.http.post("labels", params={"name": name}, json=edit).raise_for_status()
+    deleted = studio.http.post("files/delete", params={"name": name}).json()
+    assert studio.http.post(f"trash/{deleted['id']}/restore").json() == {"name": name}
+    assert len(studio.contents()["recordings"][0]["spans"]) == 1
+
+
 def test_a_recording_is_an_ordinary_one_and_one_with_no_take_teaches_nothing(studio):
     def record(script, **request):
         with studio.sender() as sender:
@@ -117,7 +140,7 @@ def test_a_recording_is_an_ordinary_one_and_one_with_no_take_teaches_nothing(stu
     examples = read_data_folder(studio.folder)
     assert [(e.name, e.label, [span.label for span in e.spans], e.person) for e in examples] == [
         ("idle/other.jsonl", "idle", [], None),
-        ("up.jsonl", None, ["../Up"], "Ann"),
+        ("up-2.jsonl", None, ["../Up"], "Ann"),
     ]
 
 

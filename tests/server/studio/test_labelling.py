@@ -81,6 +81,10 @@ def test_the_keyboard_does_the_same_and_undo_outlasts_a_reload(studio, page):
     expect(page.locator("#timeline")).to_be_focused()
     press(page, "Control+z", "Control+z", "Control+z", "Control+Shift+z")
     wait_until_saved(studio, [(1.1, 3, "up"), (3, 4.1, "d")])
+    write_take(studio.folder / ".new", [5.0])
+    (studio.folder / ".new").replace(studio.folder / "a.jsonl")
+    expect(page.locator("#clock")).to_contain_text("/ 0:05")
+    expect(page.locator("#undo")).to_be_disabled()  # those were another recording's edits
     assert page.errors == []
 
 
@@ -114,6 +118,16 @@ def test_each_body_has_its_turn_before_the_next_file(studio, page):
     assert [span.body for span in read_labels(studio.folder / "a.labels.csv")] == ["a", "b", "a"]
 
 
+def test_going_on_from_a_clip_leaves_its_folder_labelled(studio, page):
+    for number in range(3):
+        write_take(studio.folder / "raise" / f"{number}.jsonl", SCRIPT[:3], seed=number)
+    open_labeller(page, studio)
+    expect(page.locator("#finish")).to_be_enabled()
+    press(page, "a")
+    expect(page.locator("#file-name")).to_have_text("raise/1.jsonl")
+    assert [each["clip_label"] for each in studio.contents()["recordings"]] == ["raise"] * 3
+
+
 def test_a_file_can_be_marked_as_no_action_and_that_can_be_undone(studio, page):
     write_take(studio.folder / "a.jsonl", [2.0])
     open_labeller(page, studio)
@@ -126,10 +140,11 @@ def test_a_file_can_be_marked_as_no_action_and_that_can_be_undone(studio, page):
 
 def test_no_edit_is_lost_to_a_second_tab_a_full_disk_a_reload_or_a_crash(tmp_path, page):
     need(hasattr(psutil, "RLIMIT_FSIZE"), "limits on another process")
-    write_take(tmp_path / "a.jsonl", [10.0])
-    (tmp_path / "a.labels.csv").write_text("start,end,label\n0,1,up\n")
+    folder, elsewhere = tmp_path / "data", tmp_path / "elsewhere"
+    write_take(folder / "a.jsonl", [10.0])
+    (folder / "a.labels.csv").write_text("start,end,label\n0,1,up\n")
     spans = [(start, start + 1, "up") for start in range(0, 10, 2)]
-    with Studio(tmp_path) as first:
+    with Studio(folder) as first:
         other = page.context.browser.new_page()
         for tab in page, other:
             open_labeller(tab, first)
@@ -149,7 +164,12 @@ def test_no_edit_is_lost_to_a_second_tab_a_full_disk_a_reload_or_a_crash(tmp_pat
         drag(page, 8, 9)
         expect(page.locator("#notice")).to_contain_text("cannot be reached")
     assert saved(first) == spans[:3]
-    with Studio(tmp_path, port=first.port) as second:
+    write_take(elsewhere / "a.jsonl", [1.0])
+    with Studio(elsewhere, port=first.port) as stranger:
+        expect(page.locator("#folder")).to_have_text("elsewhere")
+    assert saved(stranger) == []
+    with Studio(folder, port=None) as second:
+        assert second.port == first.port
         wait_until_saved(second, spans)
         expect(page.locator("#notice")).to_be_hidden()
 
@@ -172,10 +192,12 @@ def test_a_dropped_folder_overwrites_nothing_and_names_what_it_leaves_out(studio
     write_take(studio.folder / "a.jsonl", [1.0])
     write_take(tmp_path / "day" / "a.jsonl", [1.0, "raise"], labelled=slice(None))
     (tmp_path / "day" / "bad.txt").write_text("no skeleton")
+    (tmp_path / "day" / "a.mp4").write_text("a video that is only there to be looked at")
     page.goto(studio.link)
     expect(page.locator("main")).to_be_visible()
     drop_files(page, tmp_path / "day")
-    expect(page.locator("#message")).to_contain_text("Added 1 recording. Left out: bad.txt:")
+    expect(page.locator("#message")).to_contain_text("Added 1 recording. Left out: a.mp4: its")
+    expect(page.locator("#message")).to_contain_text("bad.txt:")
     expect(page.locator("#files button")).to_have_text(["a-2.jsonl1 span", "a.jsonlTo label"])
 
 

@@ -45,7 +45,7 @@ export async function request(path, options = {}) {
 
 export function refusal(reply, status) {
   const cause = reply?.message ?? `no usable answer from the server (HTTP ${status})`;
-  return Object.assign(new Error(cause), { code: reply?.code });
+  return Object.assign(new Error(cause), { code: reply?.code, layouts: reply?.layouts });
 }
 
 export const post = (path, body) => request(path, { method: "POST", body });

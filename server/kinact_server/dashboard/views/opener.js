@@ -10,13 +10,6 @@ import { $, percent, setText } from "./text.js";
 
 const LABELS_HINT = "The player does not show labels files; `kinact studio` does.";
 
-/**
- * The layouts that the server names when a file can be read in more than one way.
- * @param {Error} error
- */
-const layoutsNamedIn = ({ message }) =>
-  message.match(/; choose --layout (.*)/)?.[1].split(" or --layout ") ?? [];
-
 export class Opener {
   /** @type {Dropped[]} */
   #files = [];
@@ -120,10 +113,10 @@ export class Opener {
 
   /**
    * @param {string} path
-   * @param {Error & {code?: string}} error
+   * @param {Error & {code?: string, layouts?: string[]}} error
    */
   #explain(path, error) {
-    const layouts = layoutsNamedIn(error);
+    const { layouts = [] } = error;
     const still = this.#shownPath && `. The player still shows ${this.#shownPath}.`;
     if (layouts.length) {
       this.#offerLayouts(layouts);

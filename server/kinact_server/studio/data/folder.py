@@ -1,12 +1,14 @@
 """The data folder's files. Every name from a page passes through `path_of` or `new_path`."""
 
 import re
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from kinact_core.camera.kept import kept_beside
+from kinact_core.files import write_whole
 from kinact_core.protocol.errors import BadRequest, WriteFailed
 from kinact_core.recordings.folders import may_be_recording
 from kinact_core.recordings.labels import label_key, labels_path
@@ -14,10 +16,11 @@ from kinact_core.recordings.labels import label_key, labels_path
 PRIVATE = ".studio"  # hidden, so that `kinact train` passes over it
 _MAX_PART_BYTES = 180  # leaves room for a number, and for the longer names of its other files
 _MAX_DEPTH = 8
+_MAX_PORT = 65535
 _MAX_STEM_CHARACTERS = 40
-# What is hidden, leads upwards, or has another meaning on Windows.
-_UNSAFE_PART = re.compile(
-    r"""|\..* | .*[. ] | .*[\x00-\x1f<>:"\\|?*].* | (con|prn|aux|nul|com\d|lpt\d)(\..*)?""",
+_UNSAFE_ANYWHERE = re.compile(r"|\..*|.*[\x00-\x1f].*", re.DOTALL)  # empty, hidden, or upwards
+_UNSAFE_ON_WINDOWS = re.compile(
+    r""".*[. ] | .*[<>:"\\|?*].* | (con|prn|aux|nul|com\d|lpt\d)(\..*)?""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 
@@ -31,6 +34,19 @@ class DataFolder:
         root.mkdir(parents=True, exist_ok=True)
         self.root = root.resolve()
         self.private = self.root / PRIVATE
+        self.trash = self.private / "trash"
+        self._port_file = self.private / "port"
+
+    def last_port(self) -> int | None:
+        """A browser shows unsaved edits only to the port that they were made on."""
+        with suppress(OSError, ValueError):
+            if 0 < (port := int(self._port_file.read_bytes())) <= _MAX_PORT:
+                return port
+        return None
+
+    def remember_port(self, port: int) -> None:
+        with suppress(WriteFailed):  # on a full disk, one can still look and make room
+            write_whole(self._port_file, f"{port}\n".encode())
 
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -43,16 +59,18 @@ class DataFolder:
         return path
 
     def new_path(self, name: str) -> Path:
-        """For a new recording: `wave.jsonl`, or `wave-2.jsonl` if a `wave` of any kind is there."""
+        """For a new recording: `wave.jsonl`, or `wave-2.jsonl` if a `wave` of any kind is there.
+
+        A deleted recording keeps its name, or the new one would inherit its row in `people.csv`.
+        """
         wanted = self._inside(name)
-        beside = wanted.parent.iterdir() if wanted.parent.is_dir() else []
-        taken = {path.name.casefold() for path in beside}
-        taken |= {labels_path(Path(each)).name for each in taken}
-        numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))
-        path = wanted
-        while labels_path(path).name.casefold() in taken:
-            path = next(numbered)
-        return path
+        deleted = ((own / name).parent for own in self.trash.glob("*"))
+        return _numbered_if_taken(wanted, [wanted.parent, *deleted])
+
+    def restored_path(self, name: str) -> Path:
+        """For a deleted recording: its own, unless a person has put another there."""
+        wanted = self._inside(name)
+        return _numbered_if_taken(wanted, [wanted.parent])
 
     def without_root(self, text: str) -> str:
         """A message with the files' short names."""
@@ -62,7 +80,7 @@ class DataFolder:
         parts = name.split("/")
         if len(parts) > _MAX_DEPTH or any(len(part.encode()) > _MAX_PART_BYTES for part in parts):
             raise BadRequest(f"name: {name[:80]!r} is too long")
-        if any(_UNSAFE_PART.fullmatch(part) for part in parts):
+        if any(map(_is_unsafe, parts)):
             raise BadRequest(f"name: {name[:80]!r} cannot name a file in the folder")
         path = self.root.joinpath(*parts)
         if not path.parent.resolve().is_relative_to(self.root):
@@ -72,10 +90,26 @@ class DataFolder:
         return path
 
 
+def _numbered_if_taken(wanted: Path, folders: list[Path]) -> Path:
+    taken = {path.name.casefold() for folder in folders for path in folder.glob("*")}
+    taken |= {labels_path(Path(each)).name for each in taken}
+    numbered = (wanted.with_stem(f"{wanted.stem}-{number}") for number in count(2))
+    path = wanted
+    while labels_path(path).name.casefold() in taken:
+        path = next(numbered)
+    return path
+
+
 def file_stem(text: str) -> str:
     """Any text as part of a file's name: `Wave / left` is `wave_left`."""
     stem = re.sub(r"[\W_]+", "_", label_key(text))[:_MAX_STEM_CHARACTERS].strip("_")
-    return "take" if _UNSAFE_PART.fullmatch(stem) else stem
+    return stem if stem and not _UNSAFE_ON_WINDOWS.fullmatch(stem) else "take"
+
+
+def _is_unsafe(part: str) -> bool:
+    """Elsewhere than on Windows, a person may well have named a file `12:30.jsonl`."""
+    is_reserved = sys.platform == "win32" and _UNSAFE_ON_WINDOWS.fullmatch(part)
+    return bool(is_reserved or _UNSAFE_ANYWHERE.fullmatch(part))
 
 
 def with_kept_skeletons(recording: Path, to: Path) -> dict[Path, Path]:

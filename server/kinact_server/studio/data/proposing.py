@@ -40,7 +40,7 @@ def choose_examples(folder: DataFolder, entries: list[Entry], near: str = "") ->
     ranked: defaultdict[str, list[tuple[int, Take]]] = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: entry.name != near):
         spans = [row.span for row in entry.spans]
-        if entry.clip_label and entry.name != near:
+        if entry.clip_label:
             spans = [Span(-np.inf, np.inf, entry.clip_label)]
         for nth, span in enumerate(spans):
             rank = sum(

@@ -23,7 +23,7 @@ class Trash:
 
     def __init__(self, folder: DataFolder) -> None:
         self._folder = folder
-        self._root = folder.private / "trash"
+        self._root = folder.trash
 
     def contents(self) -> list[Deleted]:
         """The newest first."""
@@ -43,7 +43,7 @@ class Trash:
         name = self._name(number)
         if name is None:
             raise BadRequest("that recording is not in the trash; it may be back already")
-        path = self._folder.new_path(name)
+        path = self._folder.restored_path(name)
         _move(self._root / str(number) / name, path)
         return self._folder.name_of(path)
 

@@ -13,7 +13,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic_core import to_json
 
 from kinact_core.files import whole_file
-from kinact_core.protocol.errors import BadRecording
+from kinact_core.protocol.errors import BadRecording, BadRequest
 from kinact_server.api.routes.recordings import UploadFolder
 from kinact_server.api.routes.shared import CurrentService
 from kinact_server.jobs.uploads import unless_client_leaves
@@ -28,7 +28,7 @@ router = APIRouter(prefix="/studio/api", include_in_schema=False)
 
 
 @router.get("/folder")
-def folder(studio: CurrentStudio, unless: str = "") -> Response:
+def folder_contents(studio: CurrentStudio, unless: str = "") -> Response:
     """Everything in it. If its `revision` is still `unless`, that alone."""
     contents = studio.contents()
     revision = hashlib.sha256(to_json(contents)).hexdigest()
@@ -43,7 +43,12 @@ async def playback(studio: CurrentStudio, service: CurrentService, name: str) ->
 
 
 @router.post("/labels")
-async def edit_labels(studio: CurrentStudio, name: str, edit: Edit) -> list[Row]:
+async def edit_labels(
+    studio: CurrentStudio, name: str, edit: Edit, folder: str | None = None
+) -> list[Row]:
+    """`folder` is where the edit was made. Another studio may have taken the port since."""
+    if folder not in (None, studio.folder.root.as_posix()):
+        raise BadRequest(f"this studio does not have the folder {folder}")
     return action_rows(apply_edit(studio.finished_recording(name), edit))
 
 

@@ -8,7 +8,7 @@ import { Zoom } from "./zoom.js";
 
 /** @import { Playback } from "../state/playback.js" */
 /** @import { Store } from "../state/store.js" */
-/** @import { Edit, Span } from "../state/types.js" */
+/** @import { Edit, Recording, Span } from "../state/types.js" */
 
 export const MIN_SPAN_SECONDS = 0.1;
 const TOUCHING_SECONDS = 0.002; // spans that share no more than this do not overlap
@@ -26,19 +26,19 @@ export class Editor {
   #store;
 
   /**
-   * @param {string} name
+   * @param {Recording} recording
    * @param {Playback} playback
    * @param {Store} store
    * @param {() => void} changed
    */
-  constructor(name, playback, store, changed) {
-    this.name = name;
+  constructor(recording, playback, store, changed) {
+    this.name = recording.name;
     this.playback = playback;
     this.#store = store;
     this.head = new PlayHead(playback.start, playback.end);
     this.zoom = new Zoom(playback.start, playback.end);
-    this.history = new History(store.folder ?? "");
-    this.proposals = new Proposals(name, changed);
+    this.history = new History(store.folder ?? "", recording);
+    this.proposals = new Proposals(this.name, changed);
     this.track = playback.tracks[0];
   }
 
@@ -224,7 +224,7 @@ export class Editor {
 
   /** @param {"undo" | "redo"} direction */
   step(direction) {
-    const edit = this.history.take(this.name, direction);
+    const edit = this.history.take(direction);
     if (!edit) return;
     this.#store.edit(this.name, edit);
     const [span = null] = edit.add;
@@ -241,6 +241,6 @@ export class Editor {
   /** @param {Edit} edit */
   #apply(edit) {
     this.#store.edit(this.name, edit);
-    this.history.note(this.name, edit);
+    this.history.note(edit);
   }
 }

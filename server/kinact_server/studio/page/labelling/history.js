@@ -1,18 +1,23 @@
 // Undo and redo of each recording's edits. The browser keeps them, so they outlast a reload.
 
-/** @import { Edit } from "../state/types.js" */
-/** @typedef {{name: string, edit: Edit}} Step */
+/** @import { Edit, Recording } from "../state/types.js" */
+/** @typedef {{recording: string, edit: Edit}} Step */
 /** @typedef {{undo: Step[], redo: Step[]}} Stacks */
 
 const MAX_CHARACTERS = 1e6; // a browser stores five million for a site
 
 export class History {
   #key;
+  #recording;
   /** As they were last read or written. Another tab may have added to them since. */
   #stacks;
 
-  /** @param {string} folder */
-  constructor(folder) {
+  /**
+   * @param {string} folder
+   * @param {Recording} recording a later one of the same name does not get its edits
+   */
+  constructor(folder, { name, version }) {
+    this.#recording = `${version} ${name}`;
     this.#key = `kinact-history ${JSON.stringify(folder)}`;
     this.#stacks = this.#read();
   }
@@ -31,37 +36,36 @@ export class History {
     this.#stacks = stacks;
   }
 
-  /**
-   * @param {string} name
-   * @param {Edit} edit
-   */
-  note(name, edit) {
+  /** @param {Step} step */
+  #isOwn = (step) => step.recording === this.#recording;
+
+  /** @param {Edit} edit */
+  note(edit) {
     const { undo, redo } = this.#read();
     this.#write({
-      undo: [...undo, { name, edit: inverse(edit) }],
-      redo: redo.filter((step) => step.name !== name),
+      undo: [...undo, { recording: this.#recording, edit: inverse(edit) }],
+      redo: redo.filter((step) => !this.#isOwn(step)),
     });
   }
 
-  /**
-   * @param {string} name
-   * @param {"undo" | "redo"} direction
-   */
-  has(name, direction) {
-    return this.#stacks[direction].some((step) => step.name === name);
+  /** @param {"undo" | "redo"} direction */
+  has(direction) {
+    return this.#stacks[direction].some(this.#isOwn);
   }
 
   /**
    * The edit that undoes or redoes the recording's last one, if there is one.
-   * @param {string} name
    * @param {"undo" | "redo"} direction
    */
-  take(name, direction) {
+  take(direction) {
     const stacks = this.#read();
-    const at = stacks[direction].findLastIndex((step) => step.name === name);
+    const at = stacks[direction].findLastIndex(this.#isOwn);
     if (at < 0) return null;
     const [{ edit }] = stacks[direction].splice(at, 1);
-    stacks[direction === "undo" ? "redo" : "undo"].push({ name, edit: inverse(edit) });
+    stacks[direction === "undo" ? "redo" : "undo"].push({
+      recording: this.#recording,
+      edit: inverse(edit),
+    });
     this.#write(stacks);
     return edit;
   }

@@ -30,8 +30,8 @@ export function showToolbar(page, step, editor) {
 
   const pressed = labelKey(selected?.label ?? step.label);
   const { labels } = page.store;
-  $("#undo").disabled = !editor.history.has(editor.name, "undo");
-  $("#redo").disabled = !editor.history.has(editor.name, "redo");
+  $("#undo").disabled = !editor.history.has("undo");
+  $("#redo").disabled = !editor.history.has("redo");
   rebuild($("#labels"), [labels, pressed, page.theme], () => {
     return labels.map((label, at) => {
       const chip = button(labelText(label), () => step.useLabel(label), {

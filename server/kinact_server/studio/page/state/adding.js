@@ -22,6 +22,17 @@ function withoutTheirFolder(files) {
 }
 
 /**
+ * As in training, `wave.mp4` beside `wave.jsonl` is only there to be looked at.
+ * @param {Dropped[]} files
+ */
+function withoutVideosOfRecordings(files) {
+  /** @param {Dropped} dropped */
+  const isVideo = ({ file }) => file.type.startsWith("video/");
+  const stems = new Set(files.filter((each) => !isVideo(each)).map(({ path }) => stemOf(path)));
+  return files.filter((each) => !(isVideo(each) && stems.has(stemOf(each.path))));
+}
+
+/**
  * Returns the new recordings' names, and why other files were left out.
  * @param {Dropped[]} dropped
  * @param {Recording[]} present a labels file may be for one of these
@@ -30,10 +41,13 @@ function withoutTheirFolder(files) {
  */
 export async function addFiles(dropped, present, signal, onProgress) {
   const files = withoutTheirFolder(dropped);
-  const recordings = files.filter(({ path }) => isRecording(path));
+  const recordings = withoutVideosOfRecordings(files.filter(({ path }) => isRecording(path)));
   const labels = files.filter(({ path }) => isLabelsFile(path));
   const others = files.filter((each) => !recordings.includes(each) && !labels.includes(each));
-  const faults = others.map(({ path }) => `${path}: it is no recording`);
+  const faults = others.map(
+    ({ path }) =>
+      `${path}: ${isRecording(path) ? "its recording is taken instead" : "it is no recording"}`,
+  );
   /** @type {string[]} */
   const added = [];
   // A recording may get another name than it came with. Its labels follow it.

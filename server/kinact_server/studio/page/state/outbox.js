@@ -9,6 +9,7 @@ import { post } from "./api.js";
 export class Outbox {
   /** @type {(Unsaved & {cause: string}) | null} The first edit that could not be saved. */
   failure = null;
+  #folder;
   #prefix;
   #saved;
   #changed;
@@ -20,6 +21,7 @@ export class Outbox {
    * @param {() => void} changed
    */
   constructor(folder, saved, changed) {
+    this.#folder = folder;
     this.#prefix = `kinact-edit ${JSON.stringify(folder)} `;
     this.#saved = saved;
     this.#changed = changed;
@@ -62,7 +64,7 @@ export class Outbox {
       for (const { key, name, edit } of unsaved) {
         if (failures.has(name)) continue;
         try {
-          this.#saved(name, await post("labels", { name }, edit), edit);
+          this.#saved(name, await post("labels", { name, folder: this.#folder }, edit), edit);
           localStorage.removeItem(key);
         } catch (error) {
           failures.set(name, { key, name, edit, cause: /** @type {Error} */ (error).message });

@@ -208,7 +208,8 @@ export class LabelStep {
       editor.zoom.reveal(head.t);
       this.changed();
     }
-    const source = $("#propose-from").value;
+    // A clip is labelled by its folder. With one span in it, its neighbours would no longer be.
+    const source = editor.recording?.clip_label ? "none" : $("#propose-from").value;
     const draft = this.#pointer.draft ?? (this.unnamed && { old: null, span: this.unnamed });
     const isSaving = store.unsavedEdits > 0 && !store.outbox?.failure;
     if (!isSaving && !draft) {
@@ -231,7 +232,7 @@ export class LabelStep {
     try {
       const playback = await loadPlayback(recording);
       if (this.#opened !== opening) return;
-      this.editor = new Editor(recording.name, playback, this.#page.store, this.changed);
+      this.editor = new Editor(recording, playback, this.#page.store, this.changed);
       if (this.#spanToShow) this.editor.show(this.#spanToShow);
       this.#spanToShow = null;
       $("#editor").inert = false;
