@@ -8,6 +8,7 @@ import layouts
 from kinact_core.recordings.writing import write_frames
 from kinact_core.reports.tables import EVENT_COLUMNS
 from support import drop_files, send, shifted, simulate, together
+from videos import pictures_of, write_video
 
 
 def test_the_model_is_shown_and_another_can_be_chosen(server, page, frames, recording):
@@ -33,6 +34,19 @@ def test_where_two_layouts_fit_one_is_chosen(server, page, frames, tmp_path):
     expect(page.locator("#notice")).to_contain_text("two.csv can be read in 2 ways")
     page.locator("#clip-layout").select_option("table:smooth")
     expect(page.locator("#totals")).to_contain_text("Elbow flexion left × 2")
+
+
+def test_a_video_can_be_said_to_be_mirrored(server, page, videos, recording, tmp_path):
+    pictures = pictures_of(videos / "side_raise_seated_left.mp4", 1, 8, fps=8)
+    page.goto(server.url)
+    drop_files(page, write_video(tmp_path / "selfie.MOV", pictures))
+    expect(page.locator("#totals")).to_contain_text("Shoulder abduction left × 1", timeout=60_000)
+    page.get_by_label("Mirrored").check()
+    expect(page.locator("#totals")).to_contain_text("Shoulder abduction right × 1", timeout=60_000)
+    drop_files(page, recording)
+    expect(page.locator("#totals")).to_contain_text("Elbow flexion left × 2")
+    expect(page.get_by_label("Mirrored")).to_be_hidden()
+    expect(page.locator("#notice")).to_be_hidden()
 
 
 def test_a_row_names_its_own_event_on_both_clocks_and_rows_are_filtered(

@@ -4,6 +4,7 @@ const MAX_FILES = 5000;
 const HIDDEN = /^(\.|__MACOSX$)/;
 const NOTES =
   /(^|\/)(people\.csv|[^/]*\.(md|toml|html|pdf|png|jpe?g|heic|aae|safetensors|poses\.jsonl))$/i;
+const VIDEOS = /\.(mp4|m4v|mov|3gp|avi|mkv|webm|wmv)$/i;
 const BY_NAME = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /**
@@ -14,6 +15,9 @@ const BY_NAME = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /** @param {string} path */
 export const isLabelsFile = (path) => path.toLowerCase().endsWith(".labels.csv");
+
+/** @param {string} path */
+export const isVideo = (path) => VIDEOS.test(path);
 
 /**
  * By its name. The server has the last word.

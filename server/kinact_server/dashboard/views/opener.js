@@ -1,7 +1,7 @@
 // The bar that opens recordings: which file, model and layout, with progress and cancel.
 
 import { request } from "../api/api.js";
-import { isLabelsFile, isRecording } from "../api/dropped.js";
+import { isLabelsFile, isRecording, isVideo } from "../api/dropped.js";
 import { Clip } from "../state/clip.js";
 import { $, percent, setText } from "./text.js";
 
@@ -29,6 +29,7 @@ export class Opener {
     this.#notify = notify;
     $("#clip-file").onchange = () => this.#readAnother();
     $("#clip-layout").onchange = () => this.#read();
+    $("#clip-mirrored").onchange = () => this.#read();
     $("#clip-model").onchange = () => {
       this.#chosenModel = $("#clip-model").value;
       this.#read();
@@ -87,13 +88,15 @@ export class Opener {
     this.#reading = new AbortController();
     const { signal } = this.#reading;
     const { path, file } = this.#files[$("#clip-file").selectedIndex];
+    const mirrored = $("#clip-mirrored");
+    mirrored.parentElement.hidden = !isVideo(path);
     $("#opened").hidden = $("#reading").hidden = false;
     this.#notify(null);
     showProgress({ phase: "sending", share: 0 });
     try {
       const server = await request("v1/models", { signal });
       const clip = await Clip.open(file, offerModels(server, this.#chosenModel ?? model), {
-        layout: $("#clip-layout").value,
+        layout: isVideo(path) && mirrored.checked ? "video:mirrored" : $("#clip-layout").value,
         signal,
         onProgress: showProgress,
       });
