@@ -27,9 +27,11 @@ COMPILED_AFTER_WARM_UP = """
 import asyncio, gc
 import numpy as np
 import kinact
+from kinact_core.protocol.frames import decode_usual_frame
+from kinact_models.recognition.recogniser import Recogniser
 from kinact_server.runtime.catalogue import Catalogue
 from kinact_server.runtime.registry import ModelRegistry
-from support import simulate, together
+from support import line, simulate, together
 
 def signatures():
     functions = [each for each in gc.get_objects() if type(each).__name__ == "CPUDispatcher"]
@@ -39,13 +41,17 @@ recogniser = kinact.Recogniser()
 warm = signatures()
 assert warm
 
-for t, bodies in together(simulate(), simulate(seed=1, body="b", position=(1.2, 0, 3))):
+frames = together(simulate(), simulate(seed=1, body="b", position=(1.2, 0, 3)))
+for t, bodies in frames:
     odd = [body._replace(joints=np.asfortranarray(body.joints, np.float32)) for body in bodies]
     recogniser.push(kinact.Frame(t, odd))
 assert recogniser.finish()[-1]["counts"]
 registry = ModelRegistry(Catalogue(), "cpu")
 asyncio.run(registry.warm_up())
 registry.check_device()
+served = Recogniser(registry.batcher(None).engine)
+for frame in frames:
+    served.push(decode_usual_frame(line(frame)))
 print(*signatures() - warm, end="")
 """
 

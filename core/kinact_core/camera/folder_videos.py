@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from kinact_core.camera.kept import kept_skeletons
+from kinact_core.camera.kept import kept_beside, kept_skeletons
 from kinact_core.protocol.errors import BadRecording, NoPoseEstimator, TooLarge, WriteFailed
 from kinact_core.protocol.messages import IDLE
 from kinact_core.recordings.folders import DataFile, beside_their_recordings, is_named_as_video
@@ -32,12 +32,18 @@ def usable_videos(
     """
     reasons = dict(_unwanted(folder, files))
     sources = {}
+    why_no_estimator = None  # remembered, since each attempt to fetch its weights may take long
     for video, *_ in files:
         if video in reasons or not is_named_as_video(video):
             continue
+        if why_no_estimator and not kept_beside(video):
+            reasons[video] = why_no_estimator
+            continue
         try:
             sources[video] = _skeletons_of(video, layout, fps, on_warning)
-        except (NoPoseEstimator, BadRecording, TooLarge) as error:
+        except NoPoseEstimator as error:
+            reasons[video] = why_no_estimator = str(error)
+        except (BadRecording, TooLarge) as error:
             reasons[video] = str(error)
     for video, reason in sorted(reasons.items()):
         on_warning(f"{video.relative_to(folder).as_posix()} is passed over: {reason}")

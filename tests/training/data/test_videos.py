@@ -1,6 +1,7 @@
 """Videos in a data folder."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -83,3 +84,17 @@ def test_without_the_extra_a_folders_recordings_are_still_read(
     assert len(read_data_folder(tmp_path, on_warning=said.append)) == 1
     assert recordings_in(tmp_path, said.append) == [tmp_path / "wave/1.jsonl"]
     assert ['the extra "camera"' in line for line in said] == [True] * 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the cache")
+def test_with_no_network_the_weights_are_asked_for_once_and_the_recordings_read(
+    clip, recording, tmp_path, monkeypatch, capfd
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    put(recording, tmp_path, "wave/1.jsonl")
+    put(clip, tmp_path, "wave/2.mp4", "wave/3.mp4", "wave/4.mp4")
+    said = []
+    assert len(read_data_folder(tmp_path, on_warning=said.append)) == 1
+    assert ["could not be fetched" in line for line in said] == [True] * 3
+    assert capfd.readouterr().err.count("Fetching") == 1
