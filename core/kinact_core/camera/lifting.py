@@ -27,7 +27,7 @@ _MIN_METRES = 0.3
 _DISTANCE_ERROR = 0.1  # as a share of it: bending an arm changes the guess by about this much
 
 # A limb's visibility must rise above the one to show, and fall below the other to hide again.
-_SHOWING, _HIDING = 0.65, 0.4
+_SHOWING, _HIDING = 0.8, 0.5
 
 # How slowly each guess is followed.
 _DISTANCE_SECONDS = 0.5
