@@ -1,6 +1,7 @@
 """The studio's routes: who gets in, and what becomes of the folder."""
 
 import csv
+import os
 import sys
 
 import pytest
@@ -12,6 +13,8 @@ from kinact_core.protocol.errors import BadRequest
 from kinact_core.recordings.labels import read_labels
 from kinact_core.recordings.writing import write_frames
 from kinact_server.studio.data.folder import DataFolder, file_stem
+from kinact_server.studio.data.proposing import Take
+from kinact_server.studio.live.corrections import of_missed_action
 from kinact_training.data.folder import read_data_folder
 from studio_support import play, write_take
 from support import Server, eventually, refusal, simulate, together
@@ -122,6 +125,18 @@ def test_a_file_that_a_person_named_oddly_is_opened_labelled_and_deleted(studio,
     deleted = studio.http.post("files/delete", params={"name": name}).json()
     assert studio.http.post(f"trash/{deleted['id']}/restore").json() == {"name": name}
     assert len(studio.contents()["recordings"][0]["spans"]) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="others have no such names")
+def test_a_name_that_is_not_utf_8_is_named(studio):
+    (studio.folder / os.fsdecode(b"caf\xe9.jsonl")).touch()
+    assert studio.contents()["message"] == "the name of caf?.jsonl is not UTF-8; rename that file"
+
+
+def test_a_missed_action_is_found_however_its_example_is_spelt(tmp_path):
+    [span] = write_take(tmp_path / "a.jsonl", [1.0, "raise", 1.0])
+    example = Take(tmp_path / "a.jsonl", span._replace(label="Hand up"))
+    assert of_missed_action(simulate([2.0, "raise", 2.0], seed=1), [], "hand_up", [example]).span
 
 
 def test_a_recording_is_an_ordinary_one_and_one_with_no_take_teaches_nothing(studio):

@@ -163,6 +163,8 @@ def test_no_edit_is_lost_to_a_second_tab_a_full_disk_a_reload_or_a_crash(tmp_pat
         first.process.kill()
         drag(page, 8, 9)
         expect(page.locator("#notice")).to_contain_text("cannot be reached")
+        page.get_by_role("link", name="Record").click()
+        expect(page.locator("#state")).to_contain_text("Waiting for the studio")
     assert saved(first) == spans[:3]
     write_take(elsewhere / "a.jsonl", [1.0])
     with Studio(elsewhere, port=first.port) as stranger:
@@ -199,6 +201,24 @@ def test_a_dropped_folder_overwrites_nothing_and_names_what_it_leaves_out(studio
     expect(page.locator("#message")).to_contain_text("Added 1 recording. Left out: a.mp4: its")
     expect(page.locator("#message")).to_contain_text("bad.txt:")
     expect(page.locator("#files button")).to_have_text(["a-2.jsonl1 span", "a.jsonlTo label"])
+
+
+def test_a_dropped_file_opens_though_a_later_look_at_the_folder_is_on_its_way(
+    studio, page, tmp_path
+):
+    write_take(studio.folder / "a.jsonl", [1.0])
+    write_take(tmp_path / "b.jsonl", [1.0])
+    page.goto(studio.link)
+    expect(page.locator("main")).to_be_visible()
+    held = []
+    with page.expect_response("**/api/folder*"):  # the next regular look is then 2 s away
+        pass
+    page.route("**/api/folder*", lambda route: held.append(route))
+    drop_files(page, tmp_path / "b.jsonl")
+    while len(held) < 2:
+        page.wait_for_timeout(50)
+    held[0].continue_()
+    expect(page.locator("#file-name")).to_have_text("b.jsonl")
 
 
 def test_without_its_token_the_page_asks_for_the_link(studio, page):

@@ -42,6 +42,8 @@ def list_folder(folder: DataFolder) -> list[Entry]:
         raise TooLarge(
             f"{folder.root} has over {MAX_RECORDINGS} recordings; choose a smaller folder"
         )
+    for path in recordings:
+        _check_encoding(folder.name_of(path))
     entries = []
     for file in data_files(folder.root, recordings, list(filter(is_labels_file, everything))):
         with suppress(OSError):  # it was deleted a moment ago
@@ -56,6 +58,13 @@ def fingerprints(entries: list[Entry]) -> dict[str, str]:
         for entry in entries
         if entry.labelled or entry.clip_label
     }
+
+
+def _check_encoding(name: str) -> None:
+    """An old archive can leave such a name, which no page can ask for."""
+    readable = name.encode(errors="replace").decode()
+    if readable != name:
+        raise BadRecording(f"the name of {readable} is not UTF-8; rename that file")
 
 
 def _entry(folder: DataFolder, file: DataFile) -> Entry:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from kinact_core.protocol.errors import BadRequest
 from kinact_core.protocol.frames import Frame
 from kinact_core.protocol.messages import IDLE, Event
-from kinact_core.recordings.labels import Span
+from kinact_core.recordings.labels import Span, label_key
 from kinact_core.recordings.writing import write_frames
 from kinact_server.studio.data.folder import DataFolder, file_stem
 from kinact_server.studio.data.labels import Edit, Row, apply_edit
@@ -53,10 +53,11 @@ def of_missed_action(
     if not frames:
         raise BadRequest("no frame has come yet")
     frames = [frame for frame in frames if frame.t > frames[-1].t - _SEARCHED_SECONDS]
-    recognised = [_span_of(event) for event in events if event["label"] == label]
+    key = label_key(label)
+    recognised = [_span_of(event) for event in events if label_key(event["label"]) == key]
     found = like_examples(tracks_of(frames), examples, recognised, _LOOSE_DISTANCE)
     spans = sorted((each.span for each in found), key=lambda span: span.start)
-    missed = [span for span in spans if span.label == label]
+    missed = [span for span in spans if label_key(span.label) == key]
     if not missed:
         return Correction(frames, label, span=None)
     return _cut(frames, missed[-1], [*spans, *map(_span_of, events)])

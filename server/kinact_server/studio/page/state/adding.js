@@ -73,7 +73,10 @@ export async function addFiles(dropped, present, signal, onProgress) {
       }
     } catch (error) {
       if (signal.aborted) break;
-      faults.push(`${path}: ${/** @type {Error} */ (error).message}`);
+      const { message, layouts } = /** @type {Error & {layouts?: string[]}} */ (error);
+      faults.push(
+        `${path}: ${message}${layouts ? " in `kinact convert`, and drop its result" : ""}`,
+      );
     }
   }
   return { added, faults };

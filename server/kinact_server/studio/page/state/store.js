@@ -42,7 +42,8 @@ export class Store {
   /** @type {Map<string, number>} By spelling; a timeline asks for thousands in each picture. */
   #places = new Map();
   #revision = "";
-  #requests = 0; // a reply that a later request or a saved edit has overtaken is of no use
+  #requests = 0;
+  #overtaken = 0; // the last request whose reply would be older than what is shown
   #commands = 0;
   #changed;
 
@@ -118,7 +119,10 @@ export class Store {
     try {
       const reply = await get("folder", { unless: this.#revision });
       this.error = null;
-      if (mine === this.#requests && reply.revision !== this.#revision) this.#take(reply);
+      if (mine > this.#overtaken) {
+        this.#overtaken = mine;
+        if (reply.recordings) this.#take(reply); // it has none if nothing has changed
+      }
     } catch (error) {
       this.error = /** @type {Error} */ (error);
     }
@@ -142,7 +146,7 @@ export class Store {
    * @param {Edit} edit
    */
   #editWasSaved(name, spans, edit) {
-    this.#requests++;
+    this.#overtaken = this.#requests;
     this.#revision = "";
     this.#saved = this.#saved.map((each) =>
       each.name === name ? withSpans(each, spans, edit) : each,

@@ -59,9 +59,10 @@ export class TryStep {
   onKey({ key, ctrlKey, metaKey }) {
     /** @type {Record<string, string>} */
     const selectors = { w: "#heard button", m: "#missed" };
-    const target = !ctrlKey && !metaKey && selectors[key] && $(selectors[key]);
-    if (target) target.click();
-    return Boolean(target);
+    const target = key in selectors ? $(selectors[key]) : null;
+    if (ctrlKey || metaKey || !target?.checkVisibility()) return false;
+    target.click();
+    return true;
   }
 
   draw() {

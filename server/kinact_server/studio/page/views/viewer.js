@@ -25,7 +25,7 @@ export const serverOptions = () =>
 export class Viewer {
   /** @type {string | null} The stream to record and to try on. */
   #chosen = sessionStorage.getItem(SOURCE_KEY);
-  /** @type {unknown} Kept while the server is away. */
+  /** @type {{parents: number[]} | null} Kept while the server is away. */
   #skeleton = null;
   #stage;
   #camera;
@@ -67,7 +67,7 @@ export class Viewer {
 
   /** @returns {number[] | undefined} Each joint's parent. */
   get parents() {
-    return this.live.server?.skeleton.parents;
+    return this.#skeleton?.parents;
   }
 
   /** @param {string | null} name */
@@ -104,7 +104,8 @@ export class Viewer {
 
     if (this.#camera.isOn || (source && !live.state)) this.#say();
     else if (source) this.#say(...(LIVE_STATES[live.state] ?? ["Connecting…"]));
-    else this.#askForSource();
+    else if (live.server) this.#askForSource();
+    else this.#say("Waiting for the studio…");
     return isArriving;
   }
 
@@ -158,7 +159,7 @@ export class Viewer {
       className: "primary large",
     });
     const kinect = codeBlock(`kinact capture${serverOptions()}`);
-    if (this.live.server?.camera) {
+    if (this.live.server.camera) {
       const text = "Only skeletons are kept. No picture is stored, or leaves this computer.";
       this.#say("Step in front of a camera", text, start, hint("Or send a Kinect:"), kinect);
     } else {
