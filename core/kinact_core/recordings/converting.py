@@ -6,13 +6,11 @@ from pathlib import Path
 
 from kinact_core.files import write_whole
 from kinact_core.protocol.errors import BadRequest
-from kinact_core.recordings.folders import fps_of, recordings_in
+from kinact_core.recordings.folders import PEOPLE_FILE, fps_of, recordings_in
 from kinact_core.recordings.labels import labels_path
 from kinact_core.recordings.reading import OnWarning, read_named
 from kinact_core.recordings.tables import read_table
 from kinact_core.recordings.writing import check_new_recording, write_frames
-
-_PEOPLE = "people.csv"
 
 
 def new_names(source: Path, out: Path, on_warning: OnWarning) -> dict[Path, Path]:
@@ -40,14 +38,14 @@ def convert(
 
 def convert_people(source: Path, out: Path) -> None:
     """Copy a folder's `people.csv`, in which `wave/a.csv` becomes `wave/a.jsonl`."""
-    if not (source / _PEOPLE).is_file() or (out / _PEOPLE).exists():
+    if not (source / PEOPLE_FILE).is_file() or (out / PEOPLE_FILE).exists():
         return
     suffixes = {file.suffix.lower() for file in recordings_in(source)} - {""}
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(("file", "person"))
-    for _, row in read_table(source / _PEOPLE, ("file", "person")):
+    for _, row in read_table(source / PEOPLE_FILE, ("file", "person")):
         file, suffix = row["file"], Path(row["file"]).suffix
         if suffix.lower() in suffixes:
             file = file.removesuffix(suffix) + ".jsonl"
         writer.writerow((file, row["person"]))
-    write_whole(out / _PEOPLE, text.getvalue().encode())
+    write_whole(out / PEOPLE_FILE, text.getvalue().encode())

@@ -1,4 +1,4 @@
-"""The recordings in a folder."""
+"""The recordings in a folder, and whose they are."""
 
 import re
 from collections.abc import Callable, Collection
@@ -10,7 +10,9 @@ from kinact_core.protocol.errors import BadRecording
 from kinact_core.protocol.messages import IDLE
 from kinact_core.recordings.formats import video
 from kinact_core.recordings.labels import label_key, labels_path
+from kinact_core.recordings.tables import read_table
 
+PEOPLE_FILE = "people.csv"
 KEPT_SUFFIX = ".poses.jsonl"  # of the skeletons that are kept beside a video
 _NOT_RECORDINGS = re.compile(
     r"""
@@ -106,3 +108,21 @@ def data_files(folder: Path, recordings: list[Path], labels_files: list[Path]) -
         return DataFile(path, None, top if below and not lacks_labels else None, lacks_labels)
 
     return [described(path) for path in recordings]
+
+
+def read_people(path: Path) -> dict[str, str]:
+    """`people.csv` as the person of each file name, in lower case and with forward slashes."""
+    people = {}
+    spellings: dict[str, str] = {}  # `Ann` and `ann` are one person, spelt as first met
+    for _, row in read_table(path, ("file", "person")):
+        file = row["file"].replace("\\", "/").removeprefix("./").casefold()
+        people[file] = spellings.setdefault(row["person"].casefold(), row["person"])
+    return people
+
+
+def person_of(file: Path, people: dict[str, str]) -> str | None:
+    """`wave/a.jsonl` may be listed as that, as `wave/a`, as `a.jsonl` or as `a`."""
+    for name in file.as_posix(), file.with_suffix("").as_posix(), file.name, file.stem:
+        if person := people.get(name.casefold()):
+            return person
+    return None

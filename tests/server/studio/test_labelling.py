@@ -3,6 +3,7 @@
 import psutil
 from playwright.sync_api import expect
 
+from kinact_core.recordings.folders import read_people
 from kinact_core.recordings.labels import read_labels
 from kinact_core.recordings.writing import write_frames
 from studio_support import Studio, write_take
@@ -194,6 +195,7 @@ def test_a_dropped_folder_overwrites_nothing_and_names_what_it_leaves_out(studio
     write_take(studio.folder / "a.jsonl", [1.0])
     write_take(tmp_path / "day" / "a.jsonl", [1.0, "raise"], labelled=slice(None))
     (tmp_path / "day" / "bad.txt").write_text("no skeleton")
+    (tmp_path / "day" / "people.csv").write_text("file,person\na,Ann\n")
     (tmp_path / "day" / "a.mp4").write_text("a video that is only there to be looked at")
     page.goto(studio.link)
     expect(page.locator("main")).to_be_visible()
@@ -201,6 +203,7 @@ def test_a_dropped_folder_overwrites_nothing_and_names_what_it_leaves_out(studio
     expect(page.locator("#message")).to_contain_text("Added 1 recording. Left out: a.mp4: its")
     expect(page.locator("#message")).to_contain_text("bad.txt:")
     expect(page.locator("#files button")).to_have_text(["a-2.jsonl1 span", "a.jsonlTo label"])
+    assert read_people(studio.folder / "people.csv") == {"a-2.jsonl": "Ann"}
 
 
 def test_a_dropped_file_opens_though_a_later_look_at_the_folder_is_on_its_way(
@@ -211,13 +214,12 @@ def test_a_dropped_file_opens_though_a_later_look_at_the_folder_is_on_its_way(
     page.goto(studio.link)
     expect(page.locator("main")).to_be_visible()
     held = []
-    with page.expect_response("**/api/folder*"):  # the next regular look is then 2 s away
-        pass
     page.route("**/api/folder*", lambda route: held.append(route))
     drop_files(page, tmp_path / "b.jsonl")
-    while len(held) < 2:
-        page.wait_for_timeout(50)
-    held[0].continue_()
+    eventually(lambda: page.wait_for_timeout(50) or len(held) == 2)
+    for route in held[:2]:
+        route.continue_()
+        page.wait_for_timeout(500)
     expect(page.locator("#file-name")).to_have_text("b.jsonl")
 
 

@@ -10,18 +10,20 @@ from kinact_core.protocol.errors import BadRecording
 from kinact_core.protocol.frames import Frame
 from kinact_core.protocol.messages import IDLE
 from kinact_core.recordings.folders import (
+    PEOPLE_FILE,
     DataFile,
     data_files,
     fps_of,
     is_labels_file,
     is_named_as_video,
     may_be_recording,
+    person_of,
+    read_people,
     visible_files,
 )
 from kinact_core.recordings.formats.video import MIRRORED, VIDEO
 from kinact_core.recordings.labels import Span, label_key, labels_path, read_labels
 from kinact_core.recordings.reading import OnWarning, read_named
-from kinact_core.recordings.tables import read_table
 from kinact_training.data.examples import Example, refuse
 
 _ALLOWED_OVERLAP = 0.1  # of the shorter span: edges that were set by eye may cross this far
@@ -68,7 +70,7 @@ def read_data_folder(
     if skip_unlabelled:
         files = [file for file in files if file.labels_file or file.clip_label]
 
-    people = _read_people(folder)
+    people = _people_in(folder)
     examples = []
     for path, labels_file, label, lacks_labels in files:
         relative = path.relative_to(folder)
@@ -87,7 +89,7 @@ def read_data_folder(
             frames=recordings[path],
             spans=tuple(spans),
             label=label,
-            person=_person_of(relative, people),
+            person=person_of(relative, people),
         )
         examples.append(example)
     refuse([*faults, *_wrapping_folder(examples), *_lost_labels(examples)])
@@ -195,22 +197,6 @@ def _lost_labels(examples: list[Example]) -> Iterator[str]:
             )
 
 
-def _read_people(folder: Path) -> dict[str, str]:
-    """`people.csv` as the person of each file name, in lower case and with forward slashes."""
-    path = next((path for path in folder.iterdir() if path.name.lower() == "people.csv"), None)
-    if path is None:
-        return {}
-    people = {}
-    spellings: dict[str, str] = {}  # `Ann` and `ann` are one person, spelt as first met
-    for _, row in read_table(path, ("file", "person")):
-        file = row["file"].replace("\\", "/").removeprefix("./").casefold()
-        people[file] = spellings.setdefault(row["person"].casefold(), row["person"])
-    return people
-
-
-def _person_of(file: Path, people: dict[str, str]) -> str | None:
-    """`wave/a.jsonl` may be listed as that, as `wave/a`, as `a.jsonl` or as `a`."""
-    for name in file.as_posix(), file.with_suffix("").as_posix(), file.name, file.stem:
-        if person := people.get(name.casefold()):
-            return person
-    return None
+def _people_in(folder: Path) -> dict[str, str]:
+    path = next((path for path in folder.iterdir() if path.name.lower() == PEOPLE_FILE), None)
+    return read_people(path) if path else {}

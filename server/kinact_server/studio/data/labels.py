@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from kinact_core.files import write_whole
 from kinact_core.protocol.messages import IDLE
+from kinact_core.recordings.folders import PEOPLE_FILE
 from kinact_core.recordings.labels import COLUMNS, Span, label_key, labels_path, read_label_rows
 from kinact_core.recordings.tables import read_table
 from kinact_core.recordings.writing import as_text, csv_line
@@ -108,7 +109,7 @@ def apply_edit(recording: Path, edit: Edit) -> list[Row]:
 
 
 def name_person(folder: Path, recording: str, person: str) -> None:
-    path = beside(folder / "people.csv")
+    path = beside(folder / PEOPLE_FILE)
     columns = ("file", "person")
     rows = [row for _, row in read_table(path, columns)] if path.exists() else []
     others = [row for row in rows if row["file"].removeprefix("./") != recording]

@@ -6,23 +6,35 @@ Each change runs on the event loop without an `await`, so that no two of them ca
 import asyncio
 import hashlib
 import shutil
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
 from pydantic_core import to_json
 
 from kinact_core.files import whole_file
 from kinact_core.protocol.errors import BadRecording, BadRequest
+from kinact_core.recordings.folders import person_of, read_people
 from kinact_server.api.routes.recordings import UploadFolder
 from kinact_server.api.routes.shared import CurrentService
 from kinact_server.jobs.uploads import unless_client_leaves
+from kinact_server.runtime.service import Service
 from kinact_server.studio.data import proposing, tracks
 from kinact_server.studio.data.folder import with_kept_skeletons, writing_to
-from kinact_server.studio.data.labels import Edit, Row, apply_edit, labels_file_of, read_rows
+from kinact_server.studio.data.labels import (
+    Edit,
+    Row,
+    apply_edit,
+    labels_file_of,
+    name_person,
+    read_rows,
+)
 from kinact_server.studio.data.listing import action_rows
 from kinact_server.studio.data.trash import Deleted
 from kinact_server.studio.routes import CurrentStudio
+
+T = TypeVar("T")
 
 router = APIRouter(prefix="/studio/api", include_in_schema=False)
 
@@ -98,13 +110,25 @@ async def add_labels_file(
     name: str,
 ) -> list[Row]:
     """Its rows join those of the recording `name`."""
-    staged = upload / "labels"
-    await service.uploads.store_body(request, staged)
-    try:
-        rows = await asyncio.to_thread(read_rows, staged)
-    except BadRecording as error:
-        raise BadRecording(str(error).removeprefix(f"{staged}: ")) from None
+    rows = await _read_upload(request, service, upload, read_rows)
     return await edit_labels(studio, name, Edit.model_construct(add=rows))
+
+
+@router.post("/files/people")
+async def add_person(
+    request: Request,
+    studio: CurrentStudio,
+    service: CurrentService,
+    upload: UploadFolder,
+    name: str,
+    dropped_as: str,
+) -> dict[str, str | None]:
+    """The body is a `people.csv`, in which the recording `name` is called `dropped_as`."""
+    people = await _read_upload(request, service, upload, read_people)
+    path = studio.folder.path_of(name)
+    if person := person_of(Path(dropped_as), people):
+        name_person(studio.folder.root, studio.folder.name_of(path), person)
+    return {"person": person}
 
 
 @router.post("/files/delete")
@@ -115,6 +139,17 @@ async def delete_recording(studio: CurrentStudio, name: str) -> Deleted:
 @router.post("/trash/{number}/restore")
 async def restore_recording(studio: CurrentStudio, number: int) -> dict[str, str]:
     return {"name": studio.trash.restore(number)}
+
+
+async def _read_upload(
+    request: Request, service: Service, upload: Path, read: Callable[[Path], T]
+) -> T:
+    staged = upload / "table"
+    await service.uploads.store_body(request, staged)
+    try:
+        return await asyncio.to_thread(read, staged)
+    except BadRecording as error:
+        raise BadRecording(str(error).removeprefix(f"{staged}: ")) from None
 
 
 def _copy_whole(source: Path, path: Path) -> None:

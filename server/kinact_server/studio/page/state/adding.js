@@ -43,7 +43,9 @@ export async function addFiles(dropped, present, signal, onProgress) {
   const files = withoutTheirFolder(dropped);
   const recordings = withoutVideosOfRecordings(files.filter(({ path }) => isRecording(path)));
   const labels = files.filter(({ path }) => isLabelsFile(path));
-  const others = files.filter((each) => !recordings.includes(each) && !labels.includes(each));
+  const people = files.find(({ path }) => path.toLowerCase() === "people.csv");
+  const used = new Set([...recordings, ...labels, people]);
+  const others = files.filter((each) => !used.has(each));
   const faults = others.map(
     ({ path }) =>
       `${path}: ${isRecording(path) ? "its recording is taken instead" : "it is no recording"}`,
@@ -55,6 +57,12 @@ export async function addFiles(dropped, present, signal, onProgress) {
   const sorted = [...recordings, ...labels].sort((a, b) =>
     stemOf(a.path).localeCompare(stemOf(b.path)),
   );
+
+  /** @type {(name: string, path: string, file: File) => Promise<unknown>} */
+  const namePerson = (name, path, file) =>
+    upload(address("files/people", { name, dropped_as: path }), file).catch(({ message }) =>
+      faults.push(`people.csv: ${message}`),
+    );
 
   for (const [at, { path, file }] of sorted.entries()) {
     /** @param {Progress} progress */
@@ -70,6 +78,7 @@ export async function addFiles(dropped, present, signal, onProgress) {
         const { name } = await upload(address("files", { name: path }), file, options);
         names.set(stemOf(path), name);
         added.push(name);
+        if (people) await namePerson(name, path, people.file);
       }
     } catch (error) {
       if (signal.aborted) break;
@@ -79,5 +88,5 @@ export async function addFiles(dropped, present, signal, onProgress) {
       );
     }
   }
-  return { added, faults };
+  return { added, faults: [...new Set(faults)] };
 }

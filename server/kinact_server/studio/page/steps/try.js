@@ -210,7 +210,7 @@ export class TryStep {
       );
     } else {
       page.openInLabeller(name, null);
-      tell("Nothing in the last seconds looks like that action. Mark it here.");
+      tell("No missed movement in the last seconds looks like that action. Mark it here.");
     }
   }
 
