@@ -120,13 +120,17 @@ def test_each_body_has_its_turn_before_the_next_file(studio, page):
 
 
 def test_going_on_from_a_clip_leaves_its_folder_labelled(studio, page):
+    write_take(studio.folder / "z.jsonl", SCRIPT[:3], labelled=slice(None))
     for number in range(3):
         write_take(studio.folder / "raise" / f"{number}.jsonl", SCRIPT[:3], seed=number)
     open_labeller(page, studio)
-    expect(page.locator("#finish")).to_be_enabled()
+    assert studio.http.get("proposals?name=raise/0.jsonl").json()
+    expect(page.locator("#finish")).to_have_text("Next file")
     press(page, "a")
     expect(page.locator("#file-name")).to_have_text("raise/1.jsonl")
-    assert [each["clip_label"] for each in studio.contents()["recordings"]] == ["raise"] * 3
+    assert [each["clip_label"] for each in studio.contents()["recordings"]] == ["raise"] * 3 + [
+        None
+    ]
 
 
 def test_a_file_can_be_marked_as_no_action_and_that_can_be_undone(studio, page):
