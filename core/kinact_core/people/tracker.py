@@ -106,12 +106,15 @@ class PersonTracker:
         _keep_samples(seen)
         return Identities(seen, left)
 
-    def follows_just(self, bodies: list[Body]) -> bool:
+    def follows_exactly(self, bodies: list[Body]) -> bool:
         """Whether these ids are those of the last frame, with nobody lost and nothing to settle."""
-        tracks = self._bodies.tracks
-        if self._held or len(bodies) != len(tracks) or not self._all_in_view:
+        if self._held or not self._all_in_view:
             return False
-        return all(track.body == body.id for track, body in zip(tracks, bodies, strict=True))
+        return [track.body for track in self._bodies.tracks] == [body.id for body in bodies]
+
+    def all_have_stayed(self, now: float, sightings: list[Sighting]) -> bool:
+        """Whether these are the bodies of the last frame, each about where it was."""
+        return bool(self._bodies.match_unmoved(now, sightings))
 
     def interrupt(self, sightings: list[Sighting]) -> list[Person]:
         """An unknown time has passed before these sightings. Returns who has therefore left.

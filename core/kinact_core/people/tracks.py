@@ -97,7 +97,7 @@ class BodyTracker:
 
     def update(self, now: float, sightings: list[Sighting]) -> dict[Track, Sighting]:
         """The tracks that are in view. `now` is in seconds, and never falls."""
-        in_view = self._match_unmoved(now, sightings) or self._match_nearest(now, sightings)
+        in_view = self.match_unmoved(now, sightings) or self._match_nearest(now, sightings)
         for track, sighting in in_view.items():
             track.extend(now, sighting)
         self._last_frame = now
@@ -107,12 +107,13 @@ class BodyTracker:
         if track in self.tracks:
             self.tracks.remove(track)
 
-    def _match_unmoved(self, now: float, sightings: list[Sighting]) -> dict[Track, Sighting]:
+    def match_unmoved(self, now: float, sightings: list[Sighting]) -> dict[Track, Sighting]:
         """The usual frame, quickly: the same ids as before, each about where it was."""
         if len(sightings) != len(self.tracks):
             return {}
-        in_view = dict(zip(self.tracks, sightings, strict=True))
-        for track, sighting in in_view.items():
+        in_view = {}
+        for at, track in enumerate(self.tracks):
+            in_view[track] = sighting = sightings[at]
             if (
                 track.body != sighting.body
                 or now - track.seen > NEW_ID_SECONDS

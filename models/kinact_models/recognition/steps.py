@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kinact_core.people.clock import Clock, Tick
 from kinact_core.people.tracker import Person, PersonTracker, Seen
-from kinact_core.people.tracks import sightings_in
+from kinact_core.people.tracks import Sighting, sightings_in
 from kinact_core.protocol.frames import Frame
 from kinact_core.skeleton.joints import Floats
 from kinact_models.network.poses import blend, clean
@@ -14,6 +14,7 @@ from kinact_models.network.poses import blend, clean
 _STEP_TOLERANCE = 0.0025  # seconds: a frame this close before a step completes it
 _RESTART_SECONDS = 0.1  # what a jump of the clock counts as, for following people
 _UNTRACKED_SECONDS = 0.09  # the longest that frames which no step needs are passed over
+_MAX_PUT_ASIDE = 12  # which is that long at 120 frames a second, and bounds a faster sender's
 
 
 class Step(NamedTuple):
@@ -51,7 +52,8 @@ class Stepper:
 
     Steps are numbered from 0 at each restart of the clock, and step n falls at n / `rate_hz`.
     A step needs only the frames on either side of it. So while the same bodies stay in view, a
-    frame that completes no step is put aside, and is looked at only if it was the last before one.
+    frame that completes no step is put aside. It is looked at only if it was the last before one,
+    or if someone then turns out to have moved fast, and has to be followed frame by frame.
     """
 
     def __init__(self, rate_hz: float) -> None:
@@ -62,7 +64,7 @@ class Stepper:
         self._next_step = 0
         self._last_seen: dict[Person, _LastSeen] = {}
         self._restarts = 0
-        self._put_aside: _Timed | None = None
+        self._put_aside: list[_Timed] = []
         self._tracked_at = 0.0
 
     def push(self, frame: Frame) -> FrameSteps:
@@ -73,20 +75,19 @@ class Stepper:
         if tick is Tick.RESTARTED:
             self._restarts += 1
         timed = _Timed(frame, now, self._tracker_now())
-        before, self._put_aside = self._put_aside, None
+        if tick is Tick.ADVANCED and self._may_put_aside(frame, now):
+            self._put_aside.append(timed)
+            return _NOTHING_NEW
 
-        if tick is Tick.ADVANCED and self.tracker.follows_just(frame.bodies):
-            is_between_steps = self._steps_up_to(now) == self._next_step
-            if is_between_steps and now - self._tracked_at < _UNTRACKED_SECONDS:
-                self._put_aside = timed
-                return _NOTHING_NEW
-            if self._next_step / self._rate_hz >= now:  # the step needs this frame alone
-                before = None
-        if before is None:
-            return self._track(timed, tick)
-        earlier, later = self._track(before, Tick.ADVANCED), self._track(timed, tick)
-        steps = later.steps if tick is Tick.RESTARTED else earlier.steps + later.steps
-        return FrameSteps(tick, earlier.left + later.left, steps)
+        sightings = sightings_in(frame, clean)
+        left, steps = [], []
+        for needed, own_sightings in self._take_needed(timed, sightings, tick):
+            earlier = self._track(needed, own_sightings, Tick.ADVANCED)
+            left += earlier.left
+            if tick is Tick.ADVANCED:
+                steps += earlier.steps
+        own = self._track(timed, sightings, tick)
+        return FrameSteps(tick, left + own.left, steps + own.steps) if left or steps else own
 
     def finish(self) -> list[Step]:
         """The steps of bodies that the tracker was still holding back when the frames ended."""
@@ -96,9 +97,31 @@ class Stepper:
     def _tracker_now(self) -> float:
         return self.clock.total + self._restarts * _RESTART_SECONDS
 
-    def _track(self, timed: _Timed, tick: Tick) -> FrameSteps:
-        frame, self._tracked_at, tracker_now = timed
-        sightings = sightings_in(frame, clean)
+    def _may_put_aside(self, frame: Frame, now: float) -> bool:
+        return (
+            now - self._tracked_at < _UNTRACKED_SECONDS
+            and self._steps_up_to(now) == self._next_step
+            and len(self._put_aside) < _MAX_PUT_ASIDE
+            and self.tracker.follows_exactly(frame.bodies)
+        )
+
+    def _take_needed(
+        self, timed: _Timed, sightings: list[Sighting], tick: Tick
+    ) -> list[tuple[_Timed, list[Sighting]]]:
+        """Of the frames that were put aside, those that must be tracked before this one."""
+        put_aside, self._put_aside = self._put_aside, []
+        if not put_aside:
+            return []
+        if tick is Tick.ADVANCED and self.tracker.all_have_stayed(timed.tracker_now, sightings):
+            if timed.now <= self._next_step / self._rate_hz:  # the step needs this frame alone
+                return []
+            last_sightings = sightings_in(put_aside[-1].frame, clean)
+            if len(last_sightings) == len(sightings):  # or someone had no joints in it
+                return [(put_aside[-1], last_sightings)]
+        return [(each, sightings_in(each.frame, clean)) for each in put_aside]
+
+    def _track(self, timed: _Timed, sightings: list[Sighting], tick: Tick) -> FrameSteps:
+        _, self._tracked_at, tracker_now = timed
         self.in_view = len(sightings)
         left = []
         if tick is Tick.RESTARTED:

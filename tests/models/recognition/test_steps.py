@@ -74,3 +74,24 @@ def test_a_storm_of_new_ids_keeps_few_people():
     for i in range(40):
         stepper.push(frame(i / 1000, **{str(i): i - 20}))
     assert len(stepper.tracker.people) == 24
+
+
+def steps_of(frames, rate_hz=10):
+    stepper = Stepper(rate_hz)
+    return [
+        (step.t, step.catching_up, [(person.number, pose[0, 0]) for person, pose in step.poses])
+        for each in frames
+        for step in stepper.push(each).steps
+    ]
+
+
+def test_someone_who_leaps_from_standing_is_in_every_step():
+    """At 4 m/s they are within reach from one frame to the next, but not from step to step."""
+    frames = [frame(n / 30, a=4 * np.clip(n / 30 - 1, 0, 0.3)) for n in range(90)]
+    steps = [(late, [number for number, _ in poses]) for _, late, poses in steps_of(frames)]
+    assert steps == [(False, [1])] * 30
+
+
+def test_a_step_is_blended_from_the_last_frame_with_joints():
+    frames = [frame(t, a=x) for t, x in [(0, 0), (0.04, 0.1), (0.08, np.nan), (0.16, 0.1)]]
+    assert steps_of(frames)[-1] == (0.1, False, [(1, pytest.approx(0.1))])
