@@ -117,7 +117,7 @@ def decode_usual_frame(text: str | bytes) -> Frame | None:
         return None
     try:
         message = _decode_usual(text)
-    except ValueError:
+    except (msgspec.DecodeError, UnicodeError):
         return None
     bodies = []
     for body in message.bodies:

@@ -3,6 +3,7 @@
 from typing import Any, Literal, NotRequired
 
 import msgspec
+import numpy as np
 from typing_extensions import TypedDict
 
 from kinact_core.protocol.frames import FrameMessage
@@ -229,7 +230,14 @@ def missed_text(message: Missed) -> str:
     return f"{message['count']} event messages were missed while the connection was lost"
 
 
-_encode = msgspec.json.Encoder().encode
+def _as_builtin(value: Any) -> Any:
+    """msgspec takes no numpy number, not even one that passes for a `float` everywhere else."""
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"a message cannot hold a {type(value).__name__}")
+
+
+_encode = msgspec.json.Encoder(enc_hook=_as_builtin).encode
 
 
 def encode(message: Any) -> str:

@@ -1,11 +1,13 @@
 import json
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kinact_core.protocol.errors import BadMessage
 from kinact_core.protocol.frames import decode_usual_frame, parse_frame, parse_json
+from kinact_core.protocol.messages import encode
 from support import line
 
 odd = st.sampled_from(
@@ -43,3 +45,14 @@ def test_the_quick_decoder_gives_what_the_full_one_does_or_declines(data, wrong,
         assert quick is None
     else:
         np.testing.assert_equal(quick or full, full)
+
+
+@pytest.mark.parametrize(
+    "text", ['{"type": "end"}', "{", '{"t": "\ud800"}', b'{"bodies": [{"id": "\xff"}]}', "[" * 9000]
+)
+def test_the_quick_decoder_declines_what_is_no_frame(text):
+    assert decode_usual_frame(text) is None
+
+
+def test_numpy_numbers_are_encoded_as_plain_ones():
+    assert encode([np.float64(0.5), np.float32("nan"), np.int64(2)]) == "[0.5,null,2]"
