@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from kinact_models.backends.cpu.engine import MAX_BATCH
@@ -27,7 +28,7 @@ class Batcher:
     """Collects the steps that streams ask for, and runs them together.
 
     A batch costs far less than its steps one by one. So it waits for more to come, in proportion
-    to the streams that there are: not at all for a few, and up to 5 ms from 100 on.
+    to the bodies that there are: not at all for a few, and up to 5 ms from 100 on.
     """
 
     def __init__(self, engine: Engine) -> None:
@@ -35,6 +36,8 @@ class Batcher:
         self._waiting: list[_WaitingStep] = []
         self._due: asyncio.Handle | None = None
         self._on_device: asyncio.Task[None] | None = None
+        # Not one of the loop's own threads, which uploads and cameras can hold for minutes.
+        self._waiter = ThreadPoolExecutor(1)
 
     def step(self, recogniser: Recogniser, *, may_wait: bool) -> asyncio.Future[None]:
         """Run the recogniser's first waiting step. Unless it `may_wait`, in the next turn."""
@@ -81,7 +84,7 @@ class Batcher:
     ) -> None:
         """A thread waits for the GPU, so the loop goes on reading frames for the next batch."""
         try:
-            await asyncio.to_thread(self.engine.wait)
+            await asyncio.get_running_loop().run_in_executor(self._waiter, self.engine.wait)
             _conclude(step, batch, started_at)
         except Exception as error:
             _fail(batch, error)

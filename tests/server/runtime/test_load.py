@@ -1,9 +1,12 @@
 import asyncio
 import time
+from types import SimpleNamespace
 
 import pytest
 
 import kinact
+from kinact_models.backends.cpu.engine import CpuEngine
+from kinact_server.runtime import calibration
 from kinact_server.runtime.load import LoadMonitor, SenderThrottle
 from support import (
     COUNTS,
@@ -59,3 +62,11 @@ def test_an_event_loop_that_is_usually_late_has_no_capacity():
         return load.share
 
     assert asyncio.run(scenario()) == 0
+
+
+def test_waiting_for_a_gpu_is_no_part_of_a_streams_cost(engine, monkeypatch):
+    waits = []
+    slow = CpuEngine(engine.model)
+    slow.wait = lambda: waits.append(1.0)
+    monkeypatch.setattr(calibration, "time", SimpleNamespace(perf_counter=lambda: sum(waits)))
+    assert calibration.stream_cost(slow) == 0 < len(waits)

@@ -1,7 +1,13 @@
+import asyncio
 import dataclasses
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
+from kinact_models.backends.cpu.engine import CpuEngine
+from kinact_models.recognition.recogniser import Recogniser
 from kinact_models.store.model_file import save_model
+from kinact_server.streams.batcher import Batcher
 from support import (
     COUNTS,
     Server,
@@ -77,3 +83,22 @@ def test_a_step_on_a_gpu_does_not_hold_the_server_up_and_outlasts_its_link(
                 second.send('{"type": "end"}')
                 messages = until(second, "summary")
     assert of_type(messages, "prediction") == of_type(recognise(engine, frames), "prediction")
+
+
+def test_a_step_on_a_gpu_does_not_wait_for_the_threads_that_uploads_hold(frames, engine):
+    in_background = CpuEngine(engine.model)
+    in_background.works_in_background = True
+    recogniser = Recogniser(in_background)
+    recogniser.accept(frames[0])
+
+    async def scenario():
+        loop, upload_done = asyncio.get_running_loop(), threading.Event()
+        loop.set_default_executor(ThreadPoolExecutor(1))
+        loop.run_in_executor(None, upload_done.wait)
+        try:
+            await asyncio.wait_for(Batcher(in_background).step(recogniser, may_wait=False), 20)
+        finally:
+            upload_done.set()
+
+    asyncio.run(scenario())
+    assert of_type(recogniser.take_messages(), "prediction")
