@@ -1,11 +1,11 @@
 """The Triton kernel is used for a model only once it has agreed with the CPU on this very GPU."""
 
 import logging
+from copy import deepcopy
 from importlib.util import find_spec
 
 import torch
 
-from kinact_models.backends.cpu.engine import CpuEngine
 from kinact_models.backends.trial import TOLERANCE
 from kinact_models.network.network import Network, RunLayers
 from kinact_models.store.config import FEATURES
@@ -40,8 +40,10 @@ def _agrees_with_the_cpu(network: Network, layers: RunLayers) -> bool:
     with torch.cuda.device_of(state):  # Triton launches on the current device
         logits, trust, _ = network(x.to(state.device), state, layers=layers)
 
-    cpu = CpuEngine(network.to_model(""))
-    slots = [cpu.new_slot() for _ in range(_BODIES)]
-    steps = [torch.cat([*map(torch.from_numpy, cpu.run(each, slots))], 1) for each in x.numpy()]
-    got = torch.cat([logits, trust], -1).cpu()
-    return torch.allclose(got, torch.stack(steps), rtol=TOLERANCE, atol=TOLERANCE)
+    # Not `CpuEngine`, which rounds the weights of a wide model to 16 bits.
+    on_cpu = deepcopy(network).cpu()
+    expected = on_cpu(x, on_cpu.initial_state(_BODIES), definition=True)
+    return all(
+        torch.allclose(own.cpu(), right, rtol=TOLERANCE, atol=TOLERANCE)
+        for own, right in [(logits, expected.logits), (trust, expected.trust)]
+    )

@@ -50,7 +50,12 @@ class FusedLayers:
         for own_x, own_trust in zip(x.contiguous(), trust, strict=True):
             before, state = state.contiguous(), state.new_empty(state.shape)
             kernel.sweep[(math.ceil(bodies / kernel.TILE_BODIES),)](
-                *(own_x, before, state, own_trust, self._weights, self._biases),
+                x=own_x,
+                before=before,
+                after=state,
+                trust=own_trust,
+                weights=self._weights,
+                biases=self._biases,
                 bodies=bodies,
                 bandwidth=self._bandwidth,
                 bound=float(CELL_BOUND),

@@ -43,7 +43,8 @@ def sweep(
     for layer in tl.static_range(LAYERS):
         old = before + 2 * layer * to_c + row * HIDDEN
         new = after + 2 * layer * to_c + row * HIDDEN
-        for visit in range(VISITS):
+        # One stage, or the compiler may load for a visit before the last one has stored.
+        for visit in tl.range(0, VISITS, num_stages=1):
             temporal = old + visit * per_visit
             # The first visit's neighbour is the last of the step before: section 3.6's link.
             spatial = tl.where(visit > 0, new + (visit - 1) * per_visit, old + to_c - per_visit)
