@@ -171,7 +171,7 @@ def page():
         asyncio.run(page_latency(url, write_fake_camera(Path(work, "camera.y4m"), pictures, 30)))
 
 
-def taught_from_videos():
+def taught_from_videos(options):
     with tempfile.TemporaryDirectory() as work:
         folder = Path(work, "videos")
         for label, clips in TEACHING_CLIPS.items():
@@ -179,13 +179,13 @@ def taught_from_videos():
                 pictures = pictures_of(VIDEOS / f"{name}.mp4", start, end, fps=30)
                 pictures = [(t, p[:, ::-1] if flipped else p) for t, p in pictures]
                 write_video(folder / label / f"{number}.mp4", pictures)
-        engine, _ = train(folder, "--init", "none")
+        engine, _ = train(folder, *options)
     outcomes = judge_all(engine, read_data_folder(DATA / "exercise_takes"))
     for label in TEACHING_CLIPS:
         show(f"from videos, on a Kinect: {label}", tally(outcomes, [label]).measures())
 
 
-def taught_from_a_kinect():
+def taught_from_a_kinect(options):
     one_armed = {
         name: wanted
         for name, wanted in REPETITIONS.items()
@@ -200,13 +200,28 @@ def taught_from_a_kinect():
             if len(spans) == TAKES and spans[0].label in labels and not copy.exists():
                 write_frames(copy, (each for each in read_frames(path) if each.t <= spans[-1].end))
                 labels_path(copy).write_text("".join(map(label_line, [None, *spans])))
-        engine, _ = train(folder, "--init", "none")
+        engine, _ = train(folder, *options)
     for name, wanted in one_armed.items():
         right, wrong = counted(engine, read_frames(VIDEOS / f"{name}.mp4"), wanted)
         print(f"from a Kinect, on {name}: {right} of {sum(wanted.values())}, {wrong} wrong")
 
 
-PARTS = (counting, poor_copies, speed, page, taught_from_videos, taught_from_a_kinect)
+def teaching(*options):
+    print("kinact train", *options)
+    taught_from_videos(options)
+    taught_from_a_kinect(options)
+
+
+def from_scratch():
+    """`exercise` knows these actions, and would otherwise lend its weights."""
+    teaching("--init", "none")
+
+
+def for_any_source():
+    teaching("--init", "none", "--recipe", "any_source")
+
+
+PARTS = (counting, poor_copies, speed, page, from_scratch, for_any_source)
 
 if __name__ == "__main__":
     print(machine.describe())
