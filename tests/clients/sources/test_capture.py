@@ -149,8 +149,9 @@ def test_a_recording_of_the_kinect_is_readable_however_it_is_stopped(still, how)
 def test_doctor_reports_each_part_with_its_fix(server, still, tmp_path):
     with on_windows(still, "doctor", "--server", server.url) as process:
         lines = process.communicate(timeout=60)[0].splitlines()
-    parts = "Python", "torch", "Models", "Kinect", "Server"
-    assert [line.split()[:2] for line in lines] == [[part, "ok"] for part in parts]
+    states = dict(line.split()[:2] for line in lines)
+    assert list(states) == ["Python", "torch", "Models", "Kinect", "Poses", "Camera", "Server"]
+    assert {states[part] for part in states.keys() - {"Poses", "Camera"}} == {"ok"}
     (tmp_path / "bad.safetensors").write_text("?")
     result = kinact("doctor", "--server", "127.0.0.1:1", "--models", tmp_path)
     assert result.returncode == 1

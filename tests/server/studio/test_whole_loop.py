@@ -18,7 +18,7 @@ from videos import fake_camera_options, pictures_of, write_fake_camera
 
 def test_two_gestures_are_recorded_trained_tried_and_corrected(data, page, tmp_path):
     takes, folder = data / "exercise_takes", tmp_path / "data"
-    (tmp_path / "quick.toml").write_text("[schedule]\nupdates = 200\nstreams = 8\n")
+    (tmp_path / "quick.toml").write_text("[schedule]\nupdates = 400\nstreams = 8\n")
     with (
         Studio(folder, "--recipe", tmp_path / "quick.toml") as studio,
         user.sensor_of(studio.url, speed=10) as sensor,
@@ -33,7 +33,7 @@ def test_two_gestures_are_recorded_trained_tried_and_corrected(data, page, tmp_p
         (folder / "unlabelled.jsonl").unlink()
 
         counts = user.try_another_person(page, sensor, takes)
-        assert all(done - 1 <= counted <= done for counted, done in counts.values())
+        assert all(done - 1 <= counted <= done for counted, done in counts.values()), counts
 
         page.get_by_role("button", name="That was wrong").first.click()
         page.get_by_role("button", name="No action").click()
