@@ -18,7 +18,7 @@ COSTED_STREAMS = 140
 
 async def streams_held(url: str, server: psutil.Process) -> int:
     """They connect at once. Short trials find the neighbourhood, and then a minute must hold."""
-    streams, more = 0, 800
+    streams, more = 0, 400
     while more >= FINEST_STEP:
         if (await latency(url, streams + more, 6))[1] <= LIMIT_MS:
             streams += more

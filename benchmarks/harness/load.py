@@ -30,6 +30,7 @@ KINACT = str(Path(sys.executable).with_name("kinact"))
 SERVE = (KINACT, "serve", "--port", "0", "--device", "cpu")
 BARE_SERVER = (sys.executable, str(Path(__file__).with_name("bare_server.py")))
 FRAMES_PER_STEP = 3
+TIMER_SECONDS = 0.001  # the shortest sleep
 _CORES = sorted(os.sched_getaffinity(0))  # before `share_cores` narrows them
 
 
@@ -129,8 +130,9 @@ class Load:
             now = time.perf_counter()
             wait = start + moment - now
             late += wait < -0.1
-            if wait > 0.001 or now - rested_at > 0.0005:  # in which the answers are read
-                await asyncio.sleep(wait if wait > 0.001 else 0)
+            # It sleeps rather than spins, since two virtual cores may share one real one.
+            if wait > 0 or now - rested_at > TIMER_SECONDS:  # answers are read meanwhile
+                await asyncio.sleep(max(wait, TIMER_SECONDS) if wait > 0 else 0)
                 rested_at = now = time.perf_counter()
             frame, n = divmod(at, streams)
             self.senders[n].sent[frame] = now

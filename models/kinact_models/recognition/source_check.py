@@ -73,16 +73,26 @@ class _Fault(Enum):
 
 @dataclass(slots=True)
 class _Window:
-    """The latest frames that had bodies."""
+    """What the latest frames that had bodies showed. Keeping the frames would slow a server."""
 
-    frames: list[Frame] = field(default_factory=list)
+    first_t: float
+    last: Frame
+    frames: int = 0
+    was_upright: bool = False
+    turns: set[_Fault | None] = field(default_factory=set)  # of the body, until it is upright
     with_people: int = 0
     restarts: int = 0
     whole_steps: int = 0  # of `t`, by 0, 1 or 2
     tiny_steps: int = 0
 
     def add(self, frame: Frame, tick: Tick, passed: float, people_in_view: int) -> None:
-        self.frames.append(frame)
+        self.last = frame
+        self.frames += 1
+        if self.frames % _FRAMES_PER_SAMPLE == 0 and not self.was_upright:
+            pose, position = clean(frame.bodies[0].pose())
+            x, y, z = _way_up(pose)
+            self.was_upright = y > _UPRIGHT
+            self.turns.add(_turn(x, y, z, position))
         if people_in_view:
             self.with_people += 1
         if tick is Tick.RESTARTED:
@@ -92,13 +102,17 @@ class _Window:
         elif 0 < passed < _SHORTEST_FRAME_SECONDS:
             self.tiny_steps += 1
 
+    def lasting_turn(self) -> _Fault | None:
+        """The way in which the body was turned all through the window, if it was."""
+        return next(iter(self.turns)) if len(self.turns) == 1 and not self.was_upright else None
+
     def clock_fault(self) -> _Fault | None:
-        if self.restarts >= _NEARLY_ALL * len(self.frames):
+        if self.restarts >= _NEARLY_ALL * self.frames:
             return _Fault.JUMPS
-        if self.whole_steps >= _NEARLY_ALL * len(self.frames):
-            mean_step = (self.frames[-1].t - self.frames[0].t) / (len(self.frames) - 1)
+        if self.whole_steps >= _NEARLY_ALL * self.frames:
+            mean_step = (self.last.t - self.first_t) / (self.frames - 1)
             return _Fault.SPARSE if mean_step == 2 else _Fault.COARSE
-        if self.tiny_steps >= _NEARLY_ALL * len(self.frames):
+        if self.tiny_steps >= _NEARLY_ALL * self.frames:
             return _Fault.DENSE
         return None
 
@@ -112,7 +126,7 @@ class SourceCheck:
         self._upright_seen = False
         self._faults: dict[_Fault, str] = {}  # each with its message, from when it was first found
         self._last_t = math.nan
-        self._window = _Window()
+        self._window: _Window | None = None
 
     def see(self, frame: Frame, tick: Tick, people_in_view: int) -> str | None:
         """Returns what a live sender should now be told. It is told of each fault once."""
@@ -124,18 +138,19 @@ class SourceCheck:
         self._frames_with_bodies += 1
         if people_in_view:
             self._person_seen = True
-        self._window.add(frame, tick, passed, people_in_view)
-        if len(self._window.frames) < _WINDOW_FRAMES:
+        window = self._window = self._window or _Window(frame.t, frame)
+        window.add(frame, tick, passed, people_in_view)
+        if window.frames < _WINDOW_FRAMES:
             return None
-        news = self._judge_window()
+        news = self._judge(window)
         if news is None and self._frames_with_bodies == _WINDOW_FRAMES:
             return self._missing_part()
         return news
 
     def refusal(self) -> str | None:
         """At the end of a file: why its result cannot be right, if it cannot."""
-        if len(self._window.frames) >= _WINDOW_FRAMES // 3:
-            self._judge_window()
+        if self._window and self._window.frames >= _WINDOW_FRAMES // 3:
+            self._judge(self._window)
         for fault, message in self._faults.items():
             if not self._may_be_real(fault):
                 return message
@@ -180,32 +195,20 @@ class SourceCheck:
             known = obtainable(compress(JOINTS, given))
             self._lacking = [joint for joint in self._lacking if joint not in known]
 
-    def _judge_window(self) -> str | None:
+    def _judge(self, window: _Window) -> str | None:
         """Returns the message of a fault that is new."""
-        window, self._window = self._window, _Window()
-        last = window.frames[-1]
-        few_people = window.with_people <= len(window.frames) // 2
+        self._window, last = None, window.last
+        self._upright_seen |= window.was_upright
+        few_people = window.with_people <= window.frames // 2
         units = _small_units(last.bodies[0]) if few_people else None
-        fault = _Fault.UNITS if units else window.clock_fault() or self._lasting_turn(window)
+        fault = _Fault.UNITS if units else window.clock_fault() or window.lasting_turn()
         if fault is None or fault in self._faults:
             return None
         message = fault.value.format(units=units)
-        if len(window.frames) < self._frames_with_bodies:
+        if window.frames < self._frames_with_bodies:
             message += f" (near t = {last.t:.12g})"
         self._faults[fault] = message
         return message
-
-    def _lasting_turn(self, window: _Window) -> _Fault | None:
-        """The way in which the body was turned all through the window, if it was."""
-        turns = set()
-        for frame in window.frames[::-_FRAMES_PER_SAMPLE]:
-            pose, position = clean(frame.bodies[0].pose())
-            x, y, z = _way_up(pose)
-            if y > _UPRIGHT:
-                self._upright_seen = True
-                return None
-            turns.add(_turn(x, y, z, position))
-        return turns.pop() if len(turns) == 1 else None
 
 
 def _way_up(pose: Floats) -> list[float]:
