@@ -9,22 +9,22 @@ import uvloop
 
 import network
 from harness import machine
-from harness.load import BARE_SERVER, cost_of_a_frame, latency, running_server, share_cores
+from harness.load import BARE_SERVER, IN_STEP, OUT_OF_STEP, cost_of_a_frame, latency, running_server, share_cores
 
 LIMIT_MS = 33
 FINEST_STEP = 25  # streams
 COSTED_STREAMS = 140
 
 
-async def streams_held(url: str, server: psutil.Process) -> int:
+async def streams_held(url: str, server: psutil.Process, spread: float) -> int:
     """They connect at once. Short trials find the neighbourhood, and then a minute must hold."""
-    streams, more = 0, 400
+    streams, more = 0, 200
     while more >= FINEST_STEP:
-        if (await latency(url, streams + more, 6))[1] <= LIMIT_MS:
+        if (await latency(url, streams + more, 12, spread=spread))[1] <= LIMIT_MS:
             streams += more
         more //= 2
     while streams:
-        trial, memory = asyncio.create_task(latency(url, streams, 60)), []
+        trial, memory = asyncio.create_task(latency(url, streams, 60, spread=spread)), []
         while not (await asyncio.wait([trial], timeout=14))[0]:
             memory.append(f"{server.memory_info().rss / 1e6:.0f}")
         median, p99 = trial.result()
@@ -64,8 +64,10 @@ def main() -> None:
         print(f"a frame: {costs['kinact'] * 1e6:.0f} µs, {ratio:.2f}x bare uvicorn's")
         median, p99 = uvloop.run(latency(url, 1, 20))
         print(f"one stream: median {median:.2f} ms, p99 {p99:.2f} ms")
-        held = uvloop.run(streams_held(url, server))
-        print(f"streams held: {held}")
+        held = uvloop.run(streams_held(url, server, OUT_OF_STEP))
+        print(f"streams held, each at its own point in an exercise: {held}")
+        held = uvloop.run(streams_held(url, server, IN_STEP))
+        print(f"streams held, all in step: {held}")
         for peer, streams in allowed.items():
             print(f"  {held / streams:.0f}x the {streams:.1f} that the step alone of {peer} allows")
 

@@ -30,6 +30,7 @@ KINACT = str(Path(sys.executable).with_name("kinact"))
 SERVE = (KINACT, "serve", "--port", "0", "--device", "cpu")
 BARE_SERVER = (sys.executable, str(Path(__file__).with_name("bare_server.py")))
 FRAMES_PER_STEP = 3
+IN_STEP, OUT_OF_STEP = 0.1, 3.0  # spreads in seconds: of one step, and of about a repetition
 TIMER_SECONDS = 0.001  # the shortest sleep
 _CORES = sorted(os.sched_getaffinity(0))  # before `share_cores` narrows them
 
@@ -96,9 +97,15 @@ class Client:
 
 
 class Load:
-    """Streams of one body at 30 frames/s, in random phase. They all connect at once."""
+    """Streams of one body at 30 frames/s. They connect at once, and begin within `spread` seconds.
 
-    def __init__(self, seconds: float, counts: Callable[[], bool] = lambda: True) -> None:
+    All play the same exercises, so with a small spread, all repetitions end at the same moment.
+    """
+
+    def __init__(
+        self, seconds: float, counts: Callable[[], bool] = lambda: True, spread: float = IN_STEP
+    ) -> None:
+        self._spread = spread
         self.lines = [masked(encode(frame_message(each)).encode()) for each in exercising(seconds)]
         self.delays = array("d")
         self.senders: list[Client] = []
@@ -121,7 +128,7 @@ class Load:
     async def send(self) -> bool:
         """Whether the load itself kept up with real time."""
         streams = len(self.senders)
-        phases = [random.Random(n).random() / 10 for n in range(streams)]
+        phases = [random.Random(n).random() * self._spread for n in range(streams)]
         due = (np.arange(len(self.lines))[:, None] / 30 + phases).ravel()
         order = due.argsort()
         gc.disable()  # or the load's own collections would be taken for the server's latency
@@ -158,6 +165,7 @@ async def latency(
     counts: Callable[[], bool] = lambda: True,
     watched: int = 0,
     token: str = "",
+    spread: float = IN_STEP,
 ) -> tuple[float, float]:
     """The median and the 99th percentile in ms, from sending a step's frame to its prediction.
 
@@ -167,7 +175,7 @@ async def latency(
     """
     engine = CpuEngine(load_model(find_model(None)))
     expected = actions(detect(engine, exercising(seconds))["events"])
-    load = Load(seconds, counts)
+    load = Load(seconds, counts, spread)
     kept_up = await load.connect(url, streams, watched, token) and await load.send()
     await load.end()
     if not kept_up:

@@ -11,7 +11,7 @@ from kinact_models.recognition.recogniser import Recogniser, SharedStep
 _STREAMS = 12  # whose steps share a batch, as on a full server
 _SECONDS = 1.0  # of each
 _ROUNDS = 3  # the quickest counts, since other programs may be starting too
-_WITH_SOCKETS = 2.0  # a full server's time, over that of the work that is timed here
+_WITH_SOCKETS = 3.5  # a full server's time, with its sockets and cold caches, over that timed here
 
 
 def stream_cost(engine: Engine) -> float:
