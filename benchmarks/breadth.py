@@ -8,6 +8,7 @@ from pathlib import Path
 
 import httpx
 
+import kinact
 from harness import machine
 from harness.load import KINACT, exercising, running_server
 from kinact_core.recordings.writing import write_frames
@@ -49,6 +50,7 @@ def main() -> None:
             "POST /v1/classify": post("/v1/classify"),
             "POST /v1/detect": post("/v1/detect"),
             "the same with both lists": post("/v1/detect?include=frames,predictions"),
+            "kinact.detect": kinact.detect,
             "classify": lambda file: run("classify", file),
             "detect": lambda file: run("detect", file),
             "detect --server": lambda file: run("detect", file, "--server", url),

@@ -24,6 +24,7 @@ from kinact_training.data.folder import read_data_folder
 from kinact_training.evaluation.measures import Tally
 
 HOURS, HOUR = 8, 3600.0
+MAY_BE_NULL = dict.fromkeys(("event", "degrees", "measures", "continues"), 0)
 
 
 def simulated_hour() -> tuple[list[Frame], list[Span]]:
@@ -60,7 +61,7 @@ async def run(url: str, server: psutil.Process, frames: list[Frame], spans: list
     events, memory = [], {}
     async for message in AsyncClient(url).send(paced(all_hours(), speed=0)):
         # The server writes a number that is not finite as null.
-        assert "null" not in (text := json.dumps(message | {"event": 0})), text
+        assert "null" not in (text := json.dumps(message | MAY_BE_NULL)), text
         if message["type"] == "event" and message["phase"] == "ended":
             events.append(message)
             memory[message["end"] // period] = server.memory_info().rss / 1e6
