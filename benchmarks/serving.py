@@ -9,7 +9,15 @@ import uvloop
 
 import network
 from harness import machine
-from harness.load import BARE_SERVER, IN_STEP, OUT_OF_STEP, cost_of_a_frame, latency, running_server, share_cores
+from harness.load import (
+    BARE_SERVER,
+    IN_STEP,
+    OUT_OF_STEP,
+    cost_of_a_frame,
+    latency,
+    running_server,
+    share_cores,
+)
 
 LIMIT_MS = 33
 FINEST_STEP = 25  # streams
