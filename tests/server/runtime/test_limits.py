@@ -166,12 +166,14 @@ def test_the_size_of_a_replys_lists(small, frames):
 
 def test_uploads_at_once_and_one_that_stalls(small):
     upload(small, [line(Frame(0, []))])  # a worker starts now, and not while a stalled one waits
-    with ExitStack() as stack:
-        for status in 200, 503:
-            link = stack.enter_context(raw(small, POST + b"Content-Length: 9\r\n\r\n{"))
-            eventually(lambda s=status: small.metrics()["kinact_uploads"] == 1 + (s == 503))
+    for stalled, status in (1, 200), (2, 503):  # each time anew, as a stalled one lasts only 2 s
+        eventually(lambda: small.metrics()["kinact_uploads"] == 0)
+        with ExitStack() as stack:
+            for _ in range(stalled):
+                link = stack.enter_context(raw(small, POST + b"Content-Length: 9\r\n\r\n{"))
+            eventually(lambda n=stalled: small.metrics()["kinact_uploads"] == n)
             assert upload(small, [line(Frame(0, []))]).status_code == status
-        assert link.recv(100).startswith(b"HTTP/1.1 408")
+            assert link.recv(100).startswith(b"HTTP/1.1 408")
 
 
 @pytest.mark.parametrize("path", ["{}", "{}/watch"])
