@@ -76,19 +76,24 @@ def kinact(*arguments, **options):
 
 
 @contextlib.contextmanager
-def on_windows(folder, *arguments):
-    """The command, with the faked Kinect that `folder` controls."""
+def with_fake(script, settings, arguments, stderr):
+    """The command, as that script of this folder runs it. It is killed at the end."""
     with subprocess.Popen(
-        [sys.executable, ROOT / "tests" / "fake_windows.py", *map(str, arguments)],
-        env=os.environ | {"FAKE_KINECT": str(folder)},
+        [sys.executable, ROOT / "tests" / script, *map(str, arguments)],
+        env=os.environ | settings,
         stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        stderr=stderr,
         text=True,
     ) as process:
         try:
             yield process
         finally:
             process.kill()
+
+
+def on_windows(folder, *arguments):
+    """The command, with the faked Kinect that `folder` controls."""
+    return with_fake("fake_windows.py", {"FAKE_KINECT": str(folder)}, arguments, subprocess.PIPE)
 
 
 def eventually(check, seconds=20):

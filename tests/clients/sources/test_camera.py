@@ -1,7 +1,5 @@
 """`capture`, `record` and `doctor` on a faked webcam that shows a real clip."""
 
-import contextlib
-import os
 import signal
 import subprocess
 import sys
@@ -10,7 +8,7 @@ import pytest
 
 import kinact
 from kinact_core.camera import extra
-from support import ROOT, eventually
+from support import eventually, with_fake
 from videos import pictures_of, write_video
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the fake is a V4L2 device")
@@ -25,19 +23,8 @@ def webcam(videos, tmp_path):
     return tmp_path
 
 
-@contextlib.contextmanager
 def running(folder, *arguments):
-    with subprocess.Popen(
-        [sys.executable, ROOT / "tests/fake_webcam.py", *map(str, arguments)],
-        env=os.environ | {"FAKE_WEBCAM": str(folder)},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
+    return with_fake("fake_webcam.py", {"FAKE_WEBCAM": str(folder)}, arguments, subprocess.STDOUT)
 
 
 def wait_for(process, text):
